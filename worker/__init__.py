@@ -1,0 +1,1 @@
+"""Celery tasks: claim work, call the classifier, store the result."""
