@@ -1,0 +1,1 @@
+"""The models that the service offers: their versions, and how they are built and fetched."""

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class CatalogueConfig(AppConfig):
+    name = "ratvec_site.catalogue"
+    verbose_name = "Models"

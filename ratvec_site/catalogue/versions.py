@@ -1,0 +1,148 @@
+"""Adding, choosing and switching model versions. Refusals are InputErrors, written for the user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.db.models import Max, ProtectedError
+from django.utils import timezone
+
+from classifier.errors import InputError
+from classifier.model import Model
+from classifier.progress import Progress, silent
+from ratvec_site.catalogue import files
+from ratvec_site.catalogue.models import ModelVersion, valid_name
+
+STARTER = "starter"
+
+
+def choose(label: str = "") -> ModelVersion:
+    """The model for a new job: the default, `name:version`, or `name` (its default or newest version)."""
+    offered = list(ModelVersion.objects.filter(retired=False))
+    for model in offered:
+        if label in (model.name, str(model)) or (not label and model.is_default):
+            return model
+    if not offered:
+        raise InputError("This service has no model yet. Ask its administrator to add one.")
+    problem = f"No model “{label[:100]}” is on offer" if label else "No model is the default"
+    raise InputError(f"{problem}. Choose one of: {', '.join(map(str, offered))}.")
+
+
+def find(label: str) -> ModelVersion:
+    """As `choose`, but retired versions count too."""
+    for model in ModelVersion.objects.all():
+        if label in (model.name, str(model)):
+            return model
+    raise InputError(f"There is no model “{label}”. `ratvec models list` shows them all.")
+
+
+def check_name(name: str) -> None:
+    try:
+        valid_name(name)
+    except ValidationError as error:
+        raise InputError(error.messages[0]) from None
+
+
+def register(folder: Path, name: str, default: bool = False) -> ModelVersion:
+    """Copy a built model into storage as the next version of `name`. The first model is the default."""
+    with stored(folder, name) as model:
+        add(model, default)
+    return model
+
+
+@contextmanager
+def stored(folder: Path, name: str) -> Iterator[ModelVersion]:
+    """Verify a model and put its files in storage. They stay only if the block adds it."""
+    check_name(name)
+    opened = Model.open(folder)
+    opened.validate()
+    manifest = opened.manifest
+    model = ModelVersion(
+        name=name,
+        method=manifest["method"],
+        checksum=manifest["checksum"],
+        proteins=manifest["proteins"],
+        families=len(manifest["families"]),
+        source=manifest["source"] or {},
+        held_out=manifest["held_out"] or {},
+    )
+    try:
+        files.upload(folder, model.prefix)
+        yield model
+    finally:
+        if not ModelVersion.objects.filter(key=model.key).exists():
+            files.remove(model.prefix)
+
+
+def add(model: ModelVersion, default: bool) -> None:
+    with _exclusively():
+        newest = ModelVersion.objects.filter(name=model.name).aggregate(Max("version"))["version__max"]
+        model.version = (newest or 0) + 1
+        model.save()
+        if default or not ModelVersion.objects.filter(is_default=True).exists():
+            make_default(model)
+
+
+def install_starter(progress: Progress = silent) -> None:
+    """Give an empty catalogue the starter model. Several servers may call this at once."""
+    from classifier import starter
+
+    if ModelVersion.objects.exists():
+        return
+    with stored(starter.starter_model(progress), STARTER) as model, _exclusively():
+        if not ModelVersion.objects.exists():
+            add(model, default=True)
+
+
+def make_default(model: ModelVersion) -> None:
+    with _exclusively():
+        ModelVersion.objects.filter(is_default=True).update(is_default=False)
+        model.is_default, model.retired, model.default_since = True, False, timezone.now()
+        model.save(update_fields=["is_default", "retired", "default_since"])
+
+
+def previous_default() -> ModelVersion | None:
+    earlier = ModelVersion.objects.filter(is_default=False, retired=False, default_since__isnull=False)
+    return earlier.order_by("-default_since").first()
+
+
+def roll_back() -> ModelVersion:
+    """Return to the previous default. Doing so again goes further back."""
+    with _exclusively():
+        if not (previous := previous_default()):
+            raise InputError("There is no earlier default model to go back to.")
+        ModelVersion.objects.filter(is_default=True).update(default_since=None)
+        make_default(previous)
+    return previous
+
+
+def retire(model: ModelVersion) -> None:
+    """Take a model off offer. Its jobs still run and open."""
+    if not ModelVersion.objects.filter(pk=model.pk, is_default=False).update(retired=True):
+        raise InputError(f"{model} is the default. Make another model the default first.")
+
+
+def reinstate(model: ModelVersion) -> None:
+    ModelVersion.objects.filter(pk=model.pk).update(retired=False)
+
+
+def delete(model: ModelVersion) -> None:
+    with _exclusively():
+        retire(model)
+        try:
+            ModelVersion.objects.filter(pk=model.pk).delete()
+        except ProtectedError:
+            raise InputError(f"Jobs use {model}, so it cannot be deleted. Retire it instead.") from None
+        transaction.on_commit(lambda: files.remove(model.prefix))
+
+
+@contextmanager
+def _exclusively() -> Iterator[None]:
+    """A transaction in which nobody else changes the catalogue. On SQLite, every transaction is one."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute(f"LOCK TABLE {ModelVersion._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
+        yield
