@@ -17,19 +17,25 @@ class Projection(NamedTuple):
     offset: np.ndarray
 
 
-def fit_projection(kernel: np.ndarray, dimensions: int, scaling: Scaling = "sqrt") -> Projection:
-    """Keep the leading components with a positive eigenvalue, which may be fewer than `dimensions`."""
+def fit_projection(
+    kernel: np.ndarray, dimensions: int, scaling: Scaling = "sqrt", *, exact: bool = False
+) -> Projection:
+    """Keep the leading components with a positive eigenvalue, which may be fewer than `dimensions`.
+
+    Those of a large kernel are approximated, unless they must be `exact`.
+    """
     from scipy.linalg import eigh
-    from sklearn.utils.extmath import randomized_svd
 
     size, means = len(kernel), kernel.mean(axis=0)
     centred = kernel - means
     centred -= means[:, None] - means.mean()
     wanted = min(dimensions, size)
-    if size <= _LARGEST_DENSE:
+    if exact or size <= _LARGEST_DENSE:
         values, vectors = eigh(centred, overwrite_a=True, driver="evd")
         values, vectors = values[::-1][:wanted], vectors[:, ::-1][:, :wanted]
     else:
+        from sklearn.utils.extmath import randomized_svd
+
         vectors, values, right = randomized_svd(centred, wanted, n_iter=4, random_state=0)
         values = values * np.sign(np.sum(vectors * right.T, axis=0))
     # A similarity that is not positive semi-definite has directions with no real coordinates.
@@ -37,5 +43,5 @@ def fit_projection(kernel: np.ndarray, dimensions: int, scaling: Scaling = "sqrt
     values, vectors = values[real], vectors[:, real]
     vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
     # Each eigenvector sums to zero, so centring a new row comes down to one constant offset.
-    matrix = vectors / (np.sqrt(values) if scaling == "sqrt" else values)
+    matrix = np.ascontiguousarray(vectors / (np.sqrt(values) if scaling == "sqrt" else values))
     return Projection(matrix, means @ matrix)
