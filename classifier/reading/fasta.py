@@ -1,0 +1,170 @@
+"""A streaming reader for protein FASTA, as people really save it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from classifier.errors import InputError
+from classifier.proteins import Record
+from classifier.reading import limits, streams, wrong_formats
+from classifier.reading.residues import looks_like_nucleotides, read_residues
+
+# A header that is indented, quoted by a spreadsheet, or glued by `cat` to a file's unfinished last line.
+_DISPLACED_HEADER = re.compile(r'\n(?:[^\S\n]++|([A-Za-z*.-]++))>|\n"(>.*)"[,;\t]*(?=\n)')
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+_CAPITALS_ONLY = bytes(code if 65 <= code <= 90 else 0 for code in range(256))
+_MAX_TITLE_LINES = 50
+_WIDEST_WRAP = 200
+_ENOUGH_TO_JUDGE = 50_000_000  # Characters, after which a file of nucleotides is not read to its end.
+
+
+def read_fasta(file: IO[bytes]) -> Iterator[Record]:
+    """Yield a record for each entry. InputError can come late, as when the file is cut short."""
+    return parse_fasta(streams.read_text(file, limits.MAX_BYTES), limits.MAX_RECORDS)
+
+
+def parse_fasta(blocks: Iterable[str], max_records: int) -> Iterator[Record]:
+    parser = _Parser()
+    size = 0
+    for entries in _entries(blocks):
+        size += sum(map(len, entries))
+        if parser.count + len(entries) > max_records:
+            raise InputError(
+                f"The file has more than the limit of {max_records:,} proteins. Split it into parts."
+            )
+        records = parser.parse(entries)
+        if size > _ENOUGH_TO_JUDGE:
+            parser.refuse_nucleotides()
+        yield from records
+    parser.refuse_nucleotides()
+
+
+def _entries(blocks: Iterable[str]) -> Iterator[list[str]]:
+    """Cut the text at its headers. An entry is a header, without its mark, and the lines under it."""
+    unfinished: list[str] = []
+    in_preamble = True
+    for block in blocks:
+        if in_preamble and not any(map(str.strip, unfinished)):
+            wrong_formats.refuse_other_than_fasta(block)
+        block = "\n" + block
+        first, *entries = block.split("\n>")
+        if block.count(">") > len(entries):
+            first, *entries = _DISPLACED_HEADER.sub(_place_header, block).split("\n>")
+        unfinished.append(first[1:])
+        if entries:
+            finished = "".join(unfinished)
+            unfinished = [entries.pop()]
+            yield (_headless(finished, alone=False) if in_preamble else [finished]) + entries
+            in_preamble = False
+        elif sum(map(len, unfinished)) > limits.MAX_STRETCH:
+            raise streams.too_long_a_stretch("record")
+    finished = "".join(unfinished)
+    yield _headless(finished, alone=True) if in_preamble else [finished]
+
+
+def _place_header(match: re.Match[str]) -> str:
+    residues, quoted = match.groups("")
+    return "\n" + quoted.replace('""', '"') if quoted else f"\n{residues}\n>"
+
+
+def _headless(text: str, *, alone: bool) -> list[str]:
+    """What stands before any header is a title, which is dropped, or one sequence, which is an entry."""
+    if alone and not text.strip():
+        raise InputError("The file is empty. Give protein sequences as FASTA.")
+    lines = [line for line in text[: 30 * limits.MAX_RESIDUES].split("\n") if line.strip()[:1] not in "#;"]
+    widths = [len(re.findall("[A-Za-z*.-]", line)) for line in lines[:1000]]
+    residues = read_residues(text)
+    is_protein = residues.sequence or (
+        lines and "".join(lines).isalpha() and residues.length > limits.MAX_RESIDUES
+    )
+    if is_protein and (alone or residues.length >= 25):
+        wrapped = len(set(widths[:-1])) == 1 and widths[-1] <= widths[0] <= _WIDEST_WRAP
+        if len(widths) > 1 and not wrapped and not looks_like_nucleotides(text):
+            raise InputError(
+                "The file has lines of uneven length with no header, which may be one protein or several. "
+                "Put a line such as '>name' above each protein."
+            )
+        return ["\n" + text]
+    if alone or len(lines) > _MAX_TITLE_LINES:
+        start = f" It begins {lines[0].strip()[:40]!r}." if lines else ""
+        raise InputError(
+            f"The file is not FASTA.{start} Give each protein as a line such as '>name', "
+            f"with at least {limits.MIN_RESIDUES} residues on the lines below."
+        )
+    # A first record that lost its header's mark must not vanish as if it were a title.
+    return ["\n" + text] if re.search(r"(?m)^[A-Za-z]{40}", text) else []
+
+
+class _Parser:
+    """Turns entries into records, and keeps the tallies by which the whole file is judged."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._without_sequence = 0
+        self._nucleotides = 0
+        self._untidy_lines = 0
+
+    def parse(self, entries: list[str]) -> list[Record]:
+        records = []
+        shortest, longest, longest_header = limits.MIN_RESIDUES, limits.MAX_RESIDUES, limits.MAX_ID
+        for number, entry in enumerate(entries, self.count + 1):
+            header, _, text = entry.partition("\n")
+            letters = text.encode().replace(b"\n", b"").removesuffix(b"*").translate(_CAPITALS_ONLY)
+            name, _, description = header.partition(" ")
+            # Nearly every record passes this test, and needs no further look. No base is written L or E.
+            if (
+                shortest <= len(letters) <= longest
+                and 0 not in letters
+                and 88 not in letters  # X
+                and 76 in letters  # L
+                and 69 in letters  # E
+                and name
+                and len(header) <= longest_header
+                and header.isascii()
+                and header.isprintable()
+            ):
+                fields = (number, name, description.strip(), letters.decode(), len(letters), "")
+                records.append(tuple.__new__(Record, fields))
+            else:
+                records.append(self._tidy(number, header, text))
+        self.count += len(entries)
+        return records
+
+    def _tidy(self, number: int, header: str, text: str) -> Record:
+        sequence, length, notes, untidy_lines = read_residues(text)
+        self._untidy_lines += untidy_lines
+        if self._untidy_lines > limits.MAX_UNTIDY_LINES:
+            raise InputError(
+                f"More than the limit of {limits.MAX_UNTIDY_LINES:,} lines stand among numbers, comments or "
+                "other text. Give plain FASTA, or split the file into parts."
+            )
+        if length < limits.MIN_RESIDUES:
+            self._without_sequence += 1
+            if not length and re.search(r"\s[A-Z]{25}", header):
+                notes = ["The sequence seems to be on the header's line; start a new line after the name."]
+        elif looks_like_nucleotides(text):
+            self._nucleotides += 1
+            notes.append("Looks like nucleotides, not a protein.")
+        name, description = _read_header(header, notes)
+        return Record(number, name or f"sequence_{number}", description, sequence, length, " ".join(notes))
+
+    def refuse_nucleotides(self) -> None:
+        if self._nucleotides > 0.9 * (self.count - self._without_sequence):
+            raise InputError(
+                "The file holds nucleotides (DNA or RNA), not proteins. Call genes first, "
+                "for instance with Prodigal, and give the translated proteins (.faa)."
+            )
+
+
+def _read_header(header: str, notes: list[str]) -> tuple[str, str]:
+    header = header.lstrip()[: limits.MAX_ID + limits.MAX_DESCRIPTION]
+    if not header.isprintable():
+        header = header.translate(_CONTROLS)
+    name, description, *_ = *header.split(None, 1), "", ""
+    if not name:
+        notes.append("The record has no id, so one was generated.")
+    if len(name) > limits.MAX_ID:
+        notes.append(f"The id was cut to {limits.MAX_ID} characters.")
+    if "\ufffd" in name:
+        notes.append("The id has bytes that are not UTF-8; save the file as UTF-8 to keep them.")
+    return name[: limits.MAX_ID], description[: limits.MAX_DESCRIPTION].strip()

@@ -1,0 +1,109 @@
+"""From a file as it comes, compressed or archived, to blocks of whole lines."""
+
+import io
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import IO, Any
+
+import webencodings
+from xopen import xopen
+
+from classifier.errors import InputError
+from classifier.reading import limits, wrong_formats
+
+BLOCK = 1 << 18
+_MAX_LAYERS = 4  # Enough for a zipped .gz that a browser compressed again.
+
+# Word processors and web pages end lines in further ways; `cat` leaves byte-order marks inside a file.
+_REPLACEMENTS = dict.fromkeys("\v\f\x85\u2028\u2029", "\n") | dict.fromkeys("\ufeff\u200b\u2060\xad\x1a", "")
+
+
+def read_text(file: IO[bytes], max_bytes: int) -> Iterator[str]:
+    """Yield the content in blocks that each end with a line feed."""
+    text, _ = webencodings.iter_decode(_expand(file, max_bytes), "utf-8")
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    unfinished: list[str] = []
+    for block in chain(text, "\n"):
+        block = newlines.decode(block)
+        for old, new in _REPLACEMENTS.items():
+            if old in block:
+                block = block.replace(old, new)
+        if ("\0" in block and block.count("\0") > 8) or ("\x1f" in block and "\x1f\ufffd\x08" in block):
+            raise InputError(
+                "The file holds binary data. It is damaged, or not text, or was joined from files "
+                "of different compressions or encodings. Give plain text, compressed or not."
+            )
+        lines, end, rest = block.rpartition("\n")
+        if end:
+            yield "".join([*unfinished, lines, end])
+            unfinished.clear()
+        unfinished.append(rest)
+        if sum(map(len, unfinished)) > limits.MAX_STRETCH:
+            raise too_long_a_stretch("line")
+
+
+def too_long_a_stretch(what: str) -> InputError:
+    return InputError(
+        f"The file has a {what} of more than {limits.MAX_STRETCH:,} characters, which no protein needs. "
+        "If it holds nucleotides, call genes first, and give the proteins."
+    )
+
+
+def _expand(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
+    try:
+        yield from _unwrap(iter(partial(file.read, BLOCK), b""), max_bytes, _MAX_LAYERS)
+    except InputError:
+        raise
+    except EOFError:
+        raise InputError("The compressed file is cut short. Copy or download it again.") from None
+    except Exception as error:  # Each decompressor has errors of its own.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        raise InputError("The compressed file is damaged or cut short. Copy or download it again.") from error
+
+
+def _unwrap(chunks: Iterator[bytes], max_bytes: int, layers: int) -> Iterator[bytes]:
+    """Peel compressions and one-file archives, each told by its content and held to the limit."""
+    if layers < 0:
+        raise InputError("The file is compressed many times over. Unpack it first.")
+    stream = io.BufferedReader(_Stream(chunks, max_bytes), BLOCK)
+    head = stream.peek()
+    members: Iterable[IO[bytes]]
+    if head.startswith(b"PK\3\4") or head[257:262] == b"ustar":
+        from classifier.reading import bundles  # Rare, and slow to import.
+
+        members = bundles.only_file(stream, is_zip=head.startswith(b"PK\3\4"))
+    elif (expanded := xopen(stream, "rb", threads=0)) is not stream:
+        members = [expanded]
+    else:
+        wrong_formats.refuse_binary(head)
+        yield from iter(partial(stream.read, BLOCK), b"")
+        return
+    for member in members:
+        yield from _unwrap(iter(partial(member.read, BLOCK), b""), max_bytes, layers - 1)
+
+
+class _Stream(io.RawIOBase):
+    """Chunks as a file with no name and no short reads, so that its kind shows even through a pipe."""
+
+    def __init__(self, chunks: Iterator[bytes], max_bytes: int) -> None:
+        self._chunks, self._max_bytes = chunks, max_bytes
+        self._waiting = bytearray()
+        self._size = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while len(self._waiting) < len(buffer) and (chunk := next(self._chunks, b"")):
+            self._waiting += chunk
+        size = min(len(buffer), len(self._waiting))
+        buffer[:size] = self._waiting[:size]
+        del self._waiting[:size]
+        self._size += size
+        if self._size > self._max_bytes:
+            raise InputError(
+                f"The file expands to more than the limit of {self._max_bytes / 1e9:g} GB. Split it into parts."
+            )
+        return size
