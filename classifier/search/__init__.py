@@ -1,0 +1,1 @@
+"""The compiled search: from sequences to candidate families, with their evidence."""

@@ -1,0 +1,105 @@
+"""Spaced seeds: short patterns over a reduced alphabet, which relatives tend to share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from classifier.jit import kernel
+from classifier.search.sequences import CODE, LETTERS, UNKNOWN, Sequences, alphabet
+
+SEED_CLASSES = ("KQR", "E", "DN", "C", "G", "H", "IV", "LM", "FY", "W", "P", "AST")
+SEED_CLASS = alphabet(SEED_CLASSES)
+SEED_BASE = len(SEED_CLASSES)
+PROTEIN_PATTERN = "1101011011"
+NO_SEED = -1
+
+_MASK = ord("X")
+_WINDOW = 16
+_MOST_EQUAL_PAIRS = 30  # Of a window's 120 pairs. Ordinary protein has about 8.
+
+
+class Index(NamedTuple):
+    """The entries filed under key k are `entries[starts[k] : starts[k + 1]]`."""
+
+    starts: np.ndarray
+    entries: np.ndarray
+
+
+def pattern_offsets(pattern: str) -> np.ndarray:
+    return np.array([offset for offset, mark in enumerate(pattern) if mark == "1"])
+
+
+def masked(sequences: Sequences) -> Sequences:
+    """With X for runs of low complexity, which match unrelated proteins."""
+    letters = sequences.letters.copy()
+    _mask(sequences, np.zeros(LETTERS, np.int64), letters)
+    return Sequences(letters, sequences.starts)
+
+
+def seed_keys(sequences: Sequences, pattern: str) -> np.ndarray:
+    """The number of the seed that starts at each residue, or NO_SEED."""
+    keys = np.zeros(len(sequences.letters), np.int32)
+    _read_seeds(sequences, pattern_offsets(pattern), SEED_CLASS.take(sequences.letters), keys)
+    return keys
+
+
+class Buckets(NamedTuple):
+    """Each sequence's sampled seeds, hashed to the keys of an index."""
+
+    keys: np.ndarray
+    starts: np.ndarray
+
+
+def seed_buckets(sequences: Sequences, buckets: int) -> Buckets:
+    """The same half of all seeds is kept everywhere, so what two proteins share is halved, not quartered."""
+    keys, starts = seed_keys(sequences, PROTEIN_PATTERN), np.zeros_like(sequences.starts)
+    _sample(sequences, buckets, keys, starts)
+    return Buckets(keys[: starts[-1]], starts)
+
+
+@kernel
+def _mask(sequences: Sequences, counts: np.ndarray, out: np.ndarray) -> None:
+    letters, starts = sequences
+    for sequence in range(len(starts) - 1):
+        for code in range(LETTERS):
+            counts[code] = 0
+        pairs = 0
+        for position in range(starts[sequence], starts[sequence + 1]):
+            first = position - _WINDOW + 1
+            entering = CODE[letters[position]]
+            pairs += counts[entering]
+            counts[entering] += entering != UNKNOWN
+            if first >= starts[sequence]:
+                if pairs > _MOST_EQUAL_PAIRS:
+                    for inside in range(first, position + 1):
+                        out[inside] = _MASK
+                leaving = CODE[letters[first]]
+                counts[leaving] -= leaving != UNKNOWN
+                pairs -= counts[leaving]
+
+
+@kernel
+def _read_seeds(sequences: Sequences, places: np.ndarray, classes: np.ndarray, keys: Any) -> None:
+    for sequence in range(len(sequences.starts) - 1):
+        start, stop = sequences.starts[sequence], sequences.starts[sequence + 1]
+        count = max(stop - start - places[-1], 0)
+        own = keys[start:stop]
+        for place in places:
+            shifted = classes[start + place :]
+            for i in range(count):
+                unusable = (own[i] == NO_SEED) | (shifted[i] == SEED_BASE)
+                own[i] = NO_SEED if unusable else own[i] * SEED_BASE + shifted[i]
+        for i in range(count, stop - start):
+            own[i] = NO_SEED
+
+
+@kernel
+def _sample(sequences: Sequences, buckets: int, keys: np.ndarray, starts: np.ndarray) -> None:
+    kept = 0
+    for sequence in range(len(starts) - 1):
+        for position in range(sequences.starts[sequence], sequences.starts[sequence + 1]):
+            key = keys[position]
+            mixed = (key * 0x9E3779B1) & 0xFFFFFFFF  # Fibonacci hashing: the high bits are well mixed.
+            keys[kept] = ((mixed & 0x7FFFFFFF) * buckets) >> 31
+            kept += (key != NO_SEED) & (mixed >> 31 == 0)
+        starts[sequence + 1] = kept
