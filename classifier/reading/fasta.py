@@ -23,6 +23,11 @@ def read_fasta(file: IO[bytes]) -> Iterator[Record]:
     return parse_fasta(streams.read_text(file, limits.MAX_BYTES), limits.MAX_RECORDS)
 
 
+def make_record(number: int, header: str, text: str) -> Record:
+    """The record that a file would give for this header, without its mark, and the text under it."""
+    return _Parser().tidy(number, header, text)
+
+
 def parse_fasta(blocks: Iterable[str], max_records: int) -> Iterator[Record]:
     parser = _Parser()
     size = 0
@@ -126,11 +131,11 @@ class _Parser:
                 fields = (number, name, description.strip(), letters.decode(), len(letters), "")
                 records.append(tuple.__new__(Record, fields))
             else:
-                records.append(self._tidy(number, header, text))
+                records.append(self.tidy(number, header, text))
         self.count += len(entries)
         return records
 
-    def _tidy(self, number: int, header: str, text: str) -> Record:
+    def tidy(self, number: int, header: str, text: str) -> Record:
         sequence, length, notes, untidy_lines = read_residues(text)
         self._untidy_lines += untidy_lines
         if self._untidy_lines > limits.MAX_UNTIDY_LINES:

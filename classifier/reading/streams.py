@@ -43,6 +43,12 @@ def read_text(file: IO[bytes], max_bytes: int) -> Iterator[str]:
             raise too_long_a_stretch("line")
 
 
+def read_lines(file: IO[bytes]) -> Iterator[str]:
+    """Yield the lines that are not empty, without their ends."""
+    for block in read_text(file, limits.MAX_BYTES):
+        yield from filter(None, block.split("\n"))
+
+
 def too_long_a_stretch(what: str) -> InputError:
     return InputError(
         f"The file has a {what} of more than {limits.MAX_STRETCH:,} characters, which no protein needs. "

@@ -1,0 +1,155 @@
+"""Tables as spreadsheets save them: any delimiter, a title above the header, columns in any order."""
+
+import csv
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from classifier.errors import InputError
+from classifier.reading import limits
+
+# What each column may be called, best first, without case, spaces or punctuation.
+_COLUMN_NAMES = {
+    "id": "id proteinid sequenceid seqid swissprotaccessionid entry accession proteinaccession uniprotid "
+    "uniprot identifier geneid locustag protein gene",
+    "family": "family familyid pfam pfamid pfamaccession familyaccession families proteinfamily label "
+    "proteinfamilies class",
+    "start": "start from begin domainstart",
+    "end": "end to stop domainend",
+    "sequence": "sequence sequences seq proteinsequence aminoacidsequence",
+    "fragment": "fragment",
+    "family_name": "familyname",
+    "family_description": "familydescription",
+    "name": "name shortname",
+    "description": "description desc",
+    "clan": "clan clanid clanaccession",
+}
+_PFAM_CLANS_COLUMNS = {"family": 0, "clan": 1, "name": 3, "description": 4}
+_MAX_TITLE_ROWS = 30
+_MAX_WORKBOOK_BYTES = 500_000_000
+
+csv.field_size_limit(limits.MAX_STRETCH)
+
+Rows = Iterator[tuple[int, list[str]]]
+
+
+class Table(NamedTuple):
+    """Rows below the header, each with its line number. `columns` is empty where no header was found."""
+
+    columns: dict[str, int]
+    rows: Rows
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.columns for name in names)
+
+    def select(self, *names: str) -> Rows:
+        """The named cells of each row; empty for a column that is absent."""
+        places = [self.columns.get(name, -1) for name in names]
+        for line, cells in self.rows:
+            yield line, [cells[place].strip() if 0 <= place < len(cells) else "" for place in places]
+
+
+def is_workbook(path: Path) -> bool:
+    if not path.is_file() or not zipfile.is_zipfile(path):
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
+def read_workbook(path: Path) -> Table:
+    """The first sheet that has a header, or else the first sheet."""
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > _MAX_WORKBOOK_BYTES:
+            raise InputError("The workbook is too large. Save the sheet as CSV.")
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            tables = []
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # Some programs state them wrongly.
+                rows = [["" if cell is None else str(cell) for cell in row[:100]] for row in sheet.values]
+                tables.append(_find_header(enumerate(rows, 1)))
+                if tables[-1].columns:
+                    return tables[-1]
+            return tables[0]
+    except InputError:
+        raise
+    except Exception as error:  # Zip, XML and the workbook's own structure can each be at fault.
+        raise InputError("The workbook is damaged. Save the sheet as CSV.") from error
+
+
+def read_table(blocks: Iterable[str]) -> Table:
+    lines = (line for block in blocks for line in block.splitlines(keepends=True))
+    head = list(islice(lines, _MAX_TITLE_ROWS))
+    if head and re.match(r"PF\d{5}\t(?:CL\d{4}|\\N)?\t[^\t]*\t[^\t]+\t", head[0]):
+        return Table(_PFAM_CLANS_COLUMNS, _split(chain(head, lines), "\t", quoted=False))
+    delimiter = max("\t,;| ", key=lambda delimiter: _fit(head, delimiter))
+    from_uniprot = bool(head) and head[0].startswith("Entry\t")  # Its cells hold quotes, and are not quoted.
+    return _find_header(_split(chain(head, lines), delimiter, quoted=not from_uniprot))
+
+
+def _fit(head: list[str], delimiter: str) -> tuple[int, bool]:
+    """How well a delimiter explains the first lines: by the header it finds, then by splitting them all."""
+    rows = [line.split(delimiter) for line in head if line.strip() and not line.startswith(("#", "sep="))]
+    header = max((len(_columns(line.split(delimiter))) for line in head), default=0)
+    if delimiter == " ":  # Only as a last resort, since titles and column names hold spaces too.
+        header = min(header, 1)
+    return header, all(len(row) > 1 for row in rows)
+
+
+def _split(lines: Iterable[str], delimiter: str, *, quoted: bool) -> Rows:
+    if delimiter == " ":
+        lines = (line.strip() for line in lines)
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f'Line {line} has a stray quotation mark ("). Remove it, or close it.') from None
+
+
+def _find_header(rows: Rows) -> Table:
+    rows = ((line, cells) for line, cells in rows if any(map(str.strip, cells)))
+    head = list(islice(rows, _MAX_TITLE_ROWS))
+    found = [_columns(cells) for _, cells in head]
+    columns = max(found, key=len, default={})
+    if not columns:
+        return Table({}, _without_comments(chain(head, rows)))
+    place = found.index(columns)
+    line, header = head[place]
+    names = list(map(_plain, header))
+    for column, number in columns.items():
+        if column in ("id", "family", "start", "end", "sequence") and names.count(names[number]) > 1:
+            raise InputError(f"Line {line} has two columns called {header[number]!r}. Rename one.")
+    # Tables joined by `cat` repeat their header.
+    body = (row for row in chain(head[place + 1 :], rows) if row[1] != header)
+    return Table(columns, _without_comments(body))
+
+
+def _without_comments(rows: Rows) -> Rows:
+    return (row for row in rows if not row[1][0].startswith("#"))
+
+
+def _columns(cells: list[str]) -> dict[str, int]:
+    """The known columns, if these cells can be a header."""
+    names = [_plain(cell) for cell in cells[:1000]]
+    columns = {}
+    for column, spellings in _COLUMN_NAMES.items():
+        if spelling := next((spelling for spelling in spellings.split() if spelling in names), None):
+            columns[column] = names.index(spelling)
+    return columns if len(columns) > 1 or (len(cells) == 1 and "sequence" in columns) else {}
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"\(.*\)|[\W_]", "", cell[:100]).lower()
