@@ -1,0 +1,190 @@
+"""The result formats. Each has one writer, which streams, and whose bytes never depend on the batches."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote
+
+if TYPE_CHECKING:  # The command line lists the formats in its help, which must not wait for NumPy.
+    from classifier.results import Neighbour, Prediction, Region, Results
+
+_FORMULA = re.compile(r"(?:^|(?<=;))(?=\"*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_RESERVED_IN_GFF3 = re.compile(r"[%;=&,\x00-\x1f\x7f]")
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+class Format(NamedTuple):
+    extension: str  # Without the dot.
+    media_type: str
+    description: str
+    write: Callable[[Iterable[Results]], Iterator[bytes]]
+
+
+def _columns() -> tuple[str, ...]:
+    from classifier.results import Row
+
+    return Row._fields
+
+
+def _tab_separated(rows: Iterable[Iterable[Any]]) -> bytes:
+    return "".join(
+        ["\t".join(["-" if cell is None else f"{cell}" for cell in row]) + "\n" for row in rows]
+    ).encode()
+
+
+def _write_tsv(batches: Iterable[Results]) -> Iterator[bytes]:
+    yield _tab_separated([_columns()])
+    for results in batches:
+        yield _tab_separated(results.rows())
+
+
+def _write_csv(batches: Iterable[Results]) -> Iterator[bytes]:
+    yield (",".join(_columns()) + "\r\n").encode("utf-8-sig")  # Without the mark, Excel guesses the encoding.
+    for results in batches:
+        rows = ([_as_text(cell) if type(cell) is str else cell for cell in row] for row in results.rows())
+        csv.writer(text := io.StringIO()).writerows(rows)
+        yield text.getvalue().encode()
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a cell, also where its locale splits cells at semicolons."""
+    return cell if cell[:1].isalnum() and ";" not in cell else _FORMULA.sub("'", cell)
+
+
+def _write_jsonl(batches: Iterable[Results]) -> Iterator[bytes]:
+    for results in batches:
+        yield "".join([_to_json(as_object(prediction)) + "\n" for prediction in results]).encode()
+
+
+def as_object(prediction: Prediction) -> dict[str, Any]:
+    """A prediction as one line of JSON Lines has it."""
+    return prediction.row._asdict() | {
+        "description": prediction.record.description,
+        "neighbours": _neighbour_objects(prediction.neighbours),
+        "regions": [
+            region._asdict() | {"neighbours": _neighbour_objects(region.neighbours)}
+            for region in prediction.regions
+        ],
+    }
+
+
+def _neighbour_objects(neighbours: list[Neighbour]) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": neighbour.id,
+            "family": neighbour.family,
+            "identity": neighbour.identity,
+            "coverage": neighbour.coverage,
+            "evalue": neighbour.evalue,
+            "distance": neighbour.distance,
+            "bits": neighbour.bits,
+            "query_start": neighbour.query_start,
+            "query_end": neighbour.query_end,
+            "start": neighbour.start,
+            "end": neighbour.end,
+            "cigar": neighbour.cigar,
+        }
+        for neighbour in neighbours
+    ]
+
+
+def _write_blast6(batches: Iterable[Results]) -> Iterator[bytes]:
+    for results in batches:
+        yield "".join(
+            [
+                f"{prediction.row.id}\t{hit.id}\t{hit.identity}\t{hit.columns}\t{hit.mismatches}\t{hit.gaps}\t"
+                f"{hit.query_start}\t{hit.query_end}\t{hit.start}\t{hit.end}\t{hit.evalue}\t{hit.bits}\n"
+                for prediction in results
+                for hit in prediction.neighbours
+                if hit.columns
+            ]
+        ).encode()
+
+
+def _write_gff3(batches: Iterable[Results]) -> Iterator[bytes]:
+    # No ##sequence-region lines: they are optional, and a repeated id would make them invalid.
+    yield b"##gff-version 3\n"
+    for results in batches:
+        yield "".join(
+            [
+                _gff3_line(prediction, number, region)
+                for prediction in results
+                for number, region in enumerate(prediction.regions, 1)
+            ]
+        ).encode()
+
+
+def _gff3_line(prediction: Prediction, number: int, region: Region) -> str:
+    row = prediction.row
+    nearest = region.neighbours[0] if region.neighbours else None
+    attributes = {
+        "Name": region.family,
+        "family_name": region.family_name,
+        "neighbour": nearest and nearest.id,
+    }
+    escaped = "".join(
+        f"{name}={_RESERVED_IN_GFF3.sub(lambda match: f'%{ord(match[0]):02X}', value)};"
+        for name, value in attributes.items()
+        if value
+    )
+    return (
+        f"{quote(row.id, safe=':^*$@!+?|').replace('~', '%7E')}\tRatVec\tprotein_match\t"
+        f"{region.start}\t{region.end}\t{nearest.evalue if nearest else '.'}\t.\t.\t"
+        f"ID=match_{row.record}_{number};{escaped}confidence={region.confidence};record={row.record}"
+        f"{';approximate=true' if region.approximate else ''}\n"
+    )
+
+
+def _write_unassigned(batches: Iterable[Results]) -> Iterator[bytes]:
+    for results in batches:
+        yield "".join(
+            [
+                f">{record.id} {record.description}".rstrip(" ") + f"\n{record.sequence}\n"
+                for record, row in zip(results.records, results.rows(), strict=True)
+                if row.status == "unassigned"
+            ]
+        ).encode()
+
+
+def _write_families(batches: Iterable[Results]) -> Iterator[bytes]:
+    yield b"family\tfamily_name\tproteins\tdescription\n"
+    counts: Counter[str] = Counter()
+    for results in batches:
+        counts.update(family for row in results.rows() if row.family for family in row.family.split(";"))
+        model = results.model
+    families = (model.families[model.family_numbers[key]] for key in sorted(counts))
+    yield _tab_separated(
+        (family.id, family.name or None, counts[family.id], family.description or None)
+        for family in sorted(families, key=lambda family: -counts[family.id])
+    )
+
+
+def _write_npz(batches: Iterable[Results]) -> Iterator[bytes]:
+    from classifier.npz import write_embeddings
+
+    return write_embeddings(batches)
+
+
+_TSV = "text/tab-separated-values; charset=utf-8"
+
+FORMATS = {
+    "tsv": Format("tsv", _TSV, "The result table, a row for each record", _write_tsv),
+    "csv": Format("csv", "text/csv; charset=utf-8", "The same table, for spreadsheets", _write_csv),
+    "jsonl": Format("jsonl", "application/jsonl", "JSON Lines, with neighbours and regions", _write_jsonl),
+    "blast6": Format("m8", _TSV, "The alignments with neighbours, as BLAST's table", _write_blast6),
+    "gff3": Format("gff3", "text/gff3; charset=utf-8", "Where each family lies on each protein", _write_gff3),
+    "unassigned": Format(
+        "unassigned.fasta",
+        "text/x-fasta; charset=utf-8",
+        "The unassigned proteins, as FASTA",
+        _write_unassigned,
+    ),
+    "families": Format("families.tsv", _TSV, "How many proteins each family has", _write_families),
+    "npz": Format("npz", "application/zip", "The embeddings, for NumPy", _write_npz),
+}
