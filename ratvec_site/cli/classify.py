@@ -1,0 +1,98 @@
+"""`ratvec classify`: classify locally, with no server or database."""
+
+from __future__ import annotations
+
+import gc
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from classifier.errors import InputError
+from classifier.formats import FORMATS
+from classifier.progress import Progress
+from ratvec_site.cli import files, options
+from ratvec_site.cli.bars import progress_bar, say, say_caveat
+
+if TYPE_CHECKING:
+    from classifier.model import Model
+    from classifier.results import Results
+
+
+def register(subparsers: options.Subparsers) -> None:
+    summary = "classify proteins on this machine"
+    parser = subparsers.add_parser("classify", help=summary, description=f"{summary.capitalize()}.")
+    options.add_query(parser)
+    parser.add_argument("-m", "--model", type=Path, help="a model's folder or archive; default: the starter")
+    options.add_threads(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    gc.set_threshold(200_000)  # Imports and records make many objects and few cycles.
+    from classifier.reading.checked import read_checked
+    from classifier.results import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
+
+    if (neighbours := args.neighbours or DEFAULT_NEIGHBOURS) > MAX_NEIGHBOURS:
+        raise InputError(f"--neighbours can be at most {MAX_NEIGHBOURS}.")
+    if args.model and args.output != "-" and Path(args.output).resolve().is_relative_to(args.model.resolve()):
+        raise InputError(f"{args.output} would change the model. Choose another place for the output.")
+    format = options.chosen_format(args)
+    tally: Counter[str] = Counter()
+    with ExitStack() as stack:
+        source = stack.enter_context(files.open_input(args.fasta))
+        files.refuse_overwriting(args.output, source)
+        output = stack.enter_context(files.open_output(args.output))
+        if format == "npz" and output.isatty():
+            raise InputError("npz is a binary format. Name a file for it with -o.")
+        model = _open_model(args.model, stack) if args.model else None
+        records, total = stack.enter_context(read_checked(source))
+        model = model or _open_starter()  # Only now, so that a refusal never waits for its first build.
+        say_caveat(model.manifest["source"])
+        with progress_bar() as progress:
+            if output.isatty():  # The rows themselves show the progress, and a bar would garble them.
+                progress = lambda step, share: None  # noqa: E731
+            from classifier.classify import classify
+
+            batches = classify(
+                model, records, neighbours=neighbours, sensitive=args.sensitive, threads=args.threads
+            )
+            output.writelines(FORMATS[format].write(_counted(batches, total, tally, progress)))
+    say(", ".join(f"{tally[status]:,} {status}" for status in ("assigned", "unassigned", "skipped")) + ".")
+    gc.freeze()  # Spares the last collection at exit.
+
+
+def _open_model(path: Path, stack: ExitStack) -> Model:
+    from classifier.model import Model
+
+    if not path.is_dir():
+        import tempfile
+
+        from classifier.archive import import_model
+
+        with path.open("rb") as file:
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model")
+            import_model(file, path)
+    return Model.open(path)
+
+
+def _open_starter() -> Model:
+    from classifier.starter import starter_model
+
+    from classifier.model import Model
+
+    with progress_bar() as progress:
+        return Model.open(starter_model(progress))
+
+
+def _counted(
+    batches: Iterable[Results], total: int, tally: Counter[str], progress: Progress
+) -> Iterator[Results]:
+    step = f"Classifying {total:,} record{'s' * (total != 1)}"
+    progress(step, 0)
+    for results in batches:
+        yield results
+        tally.update(row.status for row in results.rows())
+        progress(step, tally.total() / total)
