@@ -1,0 +1,1 @@
+"""The REST API. It translates HTTP into the same operations that the pages use."""

@@ -1,0 +1,47 @@
+"""The Celery app. The database is the truth, and a message only says "there is work"."""
+
+import logging
+
+from celery import Celery
+from django.conf import settings
+from kombu import Connection
+
+CLASSIFY = "worker.classify"
+
+logger = logging.getLogger(__name__)
+
+app = Celery("ratvec")
+app.conf.update(
+    task_default_queue="ratvec",
+    task_ignore_result=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_lost_wait=1,
+    worker_proc_alive_timeout=60,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+)
+if settings.BROKER_URL:
+    app.conf.broker_url = settings.BROKER_URL
+    app.conf.broker_transport_options = {"socket_timeout": 10, "socket_connect_timeout": 5}
+else:
+    app.conf.broker_transport = "ratvec_site.broker:Transport"
+    app.conf.broker_transport_options = {"folder": str(settings.DATA_DIR / "broker")}
+
+
+def connect() -> Connection:
+    """A connection that gives up quickly: nobody who asks for one can afford to wait."""
+    hurry = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
+    return app.connection_for_write(transport_options=hurry)
+
+
+def wake(processes: int = 1) -> None:
+    """Send worker processes looking for work. If this fails, the sweep does it later."""
+    try:
+        with connect() as connection:
+            producer = app.amqp.Producer(connection, auto_declare=False)
+            for _ in range(processes):
+                app.send_task(CLASSIFY, producer=producer, retry=False, ignore_result=True)
+    except Exception as error:  # Each transport has errors of its own.
+        logger.warning("The broker is unreachable, so work waits for it: %s", error)

@@ -1,0 +1,1 @@
+"""Classification jobs, from the upload to the download."""

@@ -1,0 +1,81 @@
+"""What users and administrators do to a job. `access` says who may."""
+
+import logging
+
+from django.db import Error, transaction
+from django.db.models import F
+
+from ratvec_site import celery, storage
+from ratvec_site.jobs.models import DELETED, RECEIVING, Chunk, Job, Merge, Status, Worker
+from ratvec_site.leases import State
+from ratvec_site.refusals import WrongState
+
+logger = logging.getLogger(__name__)
+
+
+def cancel(job: Job) -> None:
+    """Cancelling twice is fine. Workers drop what they are doing when they come to store it."""
+    job.end(Status.CANCELLED)
+    _reload(job)
+    if job.status != Status.CANCELLED:
+        raise WrongState(f"The job has already {job.status}, so it cannot be cancelled.")
+
+
+def retry(job: Job) -> None:
+    """Queue a failed or cancelled job again. It keeps what it had done."""
+    with transaction.atomic():
+        for step in (Chunk, Merge):
+            step.objects.filter(job=job, state=State.WAITING).update(failures=0, crashes=0)
+        if not Job.objects.filter(pk=job.pk, status__in=(Status.FAILED, Status.CANCELLED)).update(
+            status=Status.QUEUED,
+            error="",
+            started_at=None,
+            ended_at=None,
+            expires_at=None,
+            done_at_start=F("assigned") + F("unassigned") + F("skipped"),
+        ):
+            raise WrongState("Only a failed or cancelled job can be retried.")
+    _reload(job)
+    logger.info("%s queued again.", job)
+    wake_workers(job.chunks.filter(state=State.WAITING).count())
+
+
+def share(job: Job, shared: bool) -> None:
+    if job.owner_id is None:
+        raise WrongState("This job has no owner, so anyone with its link can already see it.")
+    Job.objects.filter(pk=job.pk).update(shared=shared)
+    job.shared = shared
+
+
+def delete(job: Job) -> None:
+    Job.with_hidden.filter(pk=job.pk).update(status=DELETED, idempotency_key=None)
+    logger.info("%s deleted.", job)
+    purge(job)
+
+
+def abandon(job: Job) -> None:
+    """Clear away an upload that never became a job."""
+    if Job.with_hidden.filter(pk=job.pk, status__in=(RECEIVING, DELETED)).update(status=DELETED):
+        purge(job)
+
+
+def purge(job: Job) -> None:
+    """Remove a deleted job's files, then its rows. The sweep tries again until it is gone."""
+    if any(step.objects.filter(job=job, state=State.RUNNING).exists() for step in (Chunk, Merge)):
+        return  # A worker may yet write a file.
+    try:
+        storage.files.delete_folder(job.prefix)
+        Job.with_hidden.filter(pk=job.pk).delete()
+    except (OSError, Error) as error:
+        logger.warning("%s is not cleared away yet: %s", job, error)
+
+
+def wake_workers(steps: int) -> None:
+    celery.wake(min(steps, Worker.objects.processes()) if steps > 1 else 1)
+
+
+def _reload(job: Job) -> None:
+    try:
+        job.refresh_from_db(from_queryset=Job.objects.all())
+    except Job.DoesNotExist:
+        raise WrongState("The job has been deleted.") from None

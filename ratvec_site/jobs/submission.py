@@ -1,0 +1,166 @@
+"""Turning an upload into a queued job: all of it, or nothing."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import Count, F, Q, Sum
+
+from classifier import __version__
+from classifier.proteins import Record
+from classifier.reading.fasta import read_fasta
+from classifier.results import DEFAULT_NEIGHBOURS
+from ratvec_site import storage
+from ratvec_site.accounts.callers import Caller, digest
+from ratvec_site.accounts.models import Quota
+from ratvec_site.catalogue import versions
+from ratvec_site.database import hang_up
+from ratvec_site.jobs import operations
+from ratvec_site.jobs.models import ACTIVE, NAME_LENGTH, RECEIVING, Chunk, Job, Lane, Status
+from ratvec_site.refusals import Forbidden, KeyReused, SignInRequired, TooMany, Unavailable
+
+CHUNK_RESIDUES = 500_000
+SENSITIVE_CHUNK_RESIDUES = 50_000
+RECORD_OVERHEAD = 50  # In residues, so that a chunk of tiny or skipped records stays small too.
+
+logger = logging.getLogger(__name__)
+
+
+def submit(
+    caller: Caller,
+    file: BinaryIO,
+    *,
+    model: str = "",
+    name: str = "",
+    neighbours: int = DEFAULT_NEIGHBOURS,
+    sensitive: bool = False,
+    idempotency_key: str = "",
+) -> Job:
+    """Read the whole file and queue it. Every refusal is an InputError, and leaves nothing behind."""
+    admit(caller)
+    key, fingerprint = None, ""
+    if idempotency_key:
+        fingerprint = digest(_checksum(file), model, name, neighbours, sensitive)
+        key = _scoped(idempotency_key, caller, fingerprint)
+        if earlier := _earlier(key, fingerprint):
+            return earlier
+
+    lane = digest("user", caller.user.pk) if caller.user else digest("address", caller.address)
+    _check_quota(caller, lane, proteins=1)
+    with transaction.atomic():
+        job = Job.with_hidden.create(
+            status=RECEIVING,
+            name="".join(filter(str.isprintable, " ".join(name.split())))[:NAME_LENGTH],
+            owner=caller.user,
+            visitor="" if caller.user else caller.visitor,
+            lane=Lane.objects.get_or_create(key=lane)[0],
+            model=versions.choose(model),
+            neighbours=neighbours,
+            sensitive=sensitive,
+            program_version=__version__,
+            fingerprint=fingerprint,
+        )
+    try:
+        chunks = _cut(job, file)
+        _queue(job, chunks, caller, key)
+    except Exception as error:
+        operations.abandon(job)
+        if key and isinstance(error, IntegrityError | TooMany) and (earlier := _earlier(key, fingerprint)):
+            return earlier  # The same request, sent twice at once.
+        if isinstance(error, OSError):
+            logger.error("%s could not be stored: %s", job, error)
+            raise storage.refusal(error) from error
+        raise
+    logger.info("%s queued: %d records, model %s.", job, job.total, job.model)
+    operations.wake_workers(len(chunks))
+    return job
+
+
+def admit(caller: Caller) -> None:
+    if not caller.admitted:
+        raise SignInRequired("This service needs an account. Sign in, or send an API token.")
+
+
+def read_chunk(chunk: Chunk) -> list[Record]:
+    stored = json.loads(storage.read(chunk.input_file))
+    return [Record(*fields) for fields in stored if chunk.first <= fields[0] <= chunk.last]
+
+
+def _cut(job: Job, file: BinaryIO) -> list[Chunk]:
+    chunks = []
+    for records in _batches(read_fasta(file), SENSITIVE_CHUNK_RESIDUES if job.sensitive else CHUNK_RESIDUES):
+        first, last = records[0].number, records[-1].number
+        if first > 1:  # A large file takes a while.
+            hang_up()
+        name = storage.write(f"{job.prefix}/{first}.json", json.dumps(records).encode())
+        chunks.append(Chunk(job=job, first=first, last=last, input_file=name))
+    return chunks
+
+
+def _batches(records: Iterable[Record], residues: int) -> Iterator[list[Record]]:
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record.sequence) + RECORD_OVERHEAD + (len(record.id) + len(record.description)) // 8
+        if size >= residues:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@transaction.atomic
+def _queue(job: Job, chunks: list[Chunk], caller: Caller, key: str | None) -> None:
+    job.status, job.total = Status.QUEUED, chunks[-1].last
+    # Locks the lane, so that uploads sent together cannot each pass the quota.
+    Lane.objects.filter(pk=job.lane_id).update(served_at=F("served_at"))
+    _check_quota(caller, job.lane_id, job.total)
+    received = Job.with_hidden.filter(pk=job.pk, status=RECEIVING)
+    if not received.update(status=job.status, total=job.total, idempotency_key=key):
+        raise Unavailable("The upload was interrupted. Send it again.", retry_after=1)
+    Chunk.objects.bulk_create(chunks)
+
+
+def _check_quota(caller: Caller, lane: str, proteins: int) -> None:
+    quota = (caller.user and Quota.objects.filter(user=caller.user).first()) or Quota()
+    max_active = settings.MAX_ACTIVE_JOBS if quota.active_jobs is None else quota.active_jobs
+    max_stored = settings.MAX_STORED_PROTEINS if quota.stored_proteins is None else quota.stored_proteins
+    used = Job.objects.filter(lane=lane).aggregate(
+        active=Count("pk", filter=Q(status__in=ACTIVE)), stored=Sum("total", default=0)
+    )
+    if used["stored"] + proteins > max_stored:
+        raise Forbidden(
+            f"Your jobs may hold {max_stored:,} proteins, and with this one they would hold more. "
+            "Delete some, or ask the administrator for a larger quota."
+        )
+    if used["active"] >= max_active:
+        raise TooMany(
+            f"Your quota of {max_active:,} queued or running jobs is used up. Wait for one to end.",
+            retry_after=5,
+        )
+
+
+def _scoped(key: str, caller: Caller, fingerprint: str) -> str:
+    """Nobody reaches another's job by guessing a key: a stranger would need the sequences too."""
+    if caller.user:
+        return digest(key, "user", caller.user.pk)
+    return (
+        digest(key, "visitor", caller.visitor) if caller.visitor else digest(key, caller.address, fingerprint)
+    )
+
+
+def _earlier(key: str, fingerprint: str) -> Job | None:
+    job = Job.objects.filter(idempotency_key=key).first()
+    if job and job.fingerprint != fingerprint:
+        raise KeyReused("This Idempotency-Key was already used for other sequences or options.")
+    return job
+
+
+def _checksum(file: BinaryIO) -> str:
+    checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    file.seek(0)
+    return checksum

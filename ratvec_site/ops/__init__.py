@@ -1,0 +1,1 @@
+"""Running the service: its processes, the sweep, health, and backups."""

@@ -1,0 +1,29 @@
+import errno
+import os
+import shutil
+from contextlib import suppress
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+
+RESERVE = 100_000_000  # Bytes left free, so that SQLite can still record what went wrong.
+
+
+class FolderStorage(FileSystemStorage):
+    def _save(self, name: str, content: File) -> str:
+        if shutil.disk_usage(self.location).free - content.size < RESERVE:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        name = super()._save(name, content)  # type: ignore[misc]
+        with self.open(name) as written:  # The database will vouch for it, also after a power cut.
+            os.fsync(written.fileno())
+        return name
+
+    def map(self, name: str) -> mmap:
+        with Path(self.path(name)).open("rb") as file:
+            return mmap(file.fileno(), 0, access=ACCESS_READ)
+
+    def delete_folder(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.path(name))
