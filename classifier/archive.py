@@ -1,5 +1,6 @@
 """A model as one zip file, to move it between machines."""
 
+import errno
 import re
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ from typing import IO
 from classifier import store
 from classifier.errors import CorruptModelError, ModelError
 from classifier.model import KIND, Model
+from classifier.reading.bundles import open_zip
 
 MAX_BYTES = 20_000_000_000
 _MAX_MANIFEST_BYTES = 100_000_000
@@ -44,10 +46,7 @@ def import_model(file: IO[bytes], folder: Path) -> None:
         except ModelError:
             raise
         except Exception as error:  # `zipfile` and each decompressor have errors of their own.
-            if isinstance(error, OSError) and error.errno not in (
-                None,
-                22,
-            ):  # 22: a seek to before the start.
+            if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # A wild seek.
                 raise
             raise CorruptModelError(
                 "The file is not a model archive, or is damaged or cut short. "
@@ -59,7 +58,7 @@ def import_model(file: IO[bytes], folder: Path) -> None:
 
 def _unpack(file: IO[bytes], folder: Path) -> None:
     packed = file.seek(0, 2)
-    with zipfile.ZipFile(file) as archive:
+    with open_zip(file) as archive:
         members = {
             match[1]: entry for entry in archive.infolist() if (match := _MEMBER.fullmatch(entry.filename))
         }
@@ -79,7 +78,7 @@ def _unpack(file: IO[bytes], folder: Path) -> None:
                 f"The model takes {size / 1e6:,.0f} MB, which would leave too little of the disk free."
             )
         for name, entry in members.items():
-            # Only with these two does `zipfile` expand no more than it is asked for, and no more than is stated.
+            # With any other method, `zipfile` may expand far more at once than it was asked for.
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ModelError("The archive uses a rare compression. Export the model again.")
             with archive.open(entry) as source, (folder / name).open("xb") as target:

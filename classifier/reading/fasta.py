@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import IO
 
 from classifier.errors import InputError
@@ -10,9 +11,10 @@ from classifier.reading import limits, streams, wrong_formats
 from classifier.reading.residues import looks_like_nucleotides, read_residues
 
 # A header that is indented, quoted by a spreadsheet, or glued by `cat` to a file's unfinished last line.
-_DISPLACED_HEADER = re.compile(r'\n(?:[^\S\n]++|([A-Za-z*.-]++))>|\n"(>.*)"[,;\t]*(?=\n)')
+_DISPLACED_HEADER = re.compile(r'\n(?:[^\S\n]++|([A-Za-z*.-]++|[A-Z*]++ ++))>|\n"(>.*)"[,;\t]*(?=\n)')
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
-_CAPITALS_ONLY = bytes(code if 65 <= code <= 90 else 0 for code in range(256))
+_KNOWN_RESIDUES = bytes(code if code in b"ABCDEFGHIJKLMNOPQRSTUVWYZ" else 0 for code in range(256))
+_L, _E = b"LE"
 _MAX_TITLE_LINES = 50
 _WIDEST_WRAP = 200
 _ENOUGH_TO_JUDGE = 50_000_000  # Characters, after which a file of nucleotides is not read to its end.
@@ -52,8 +54,8 @@ def _entries(blocks: Iterable[str]) -> Iterator[list[str]]:
         if in_preamble and not any(map(str.strip, unfinished)):
             wrong_formats.refuse_other_than_fasta(block)
         block = "\n" + block
-        first, *entries = block.split("\n>")
-        if block.count(">") > len(entries):
+        first, *entries = pieces = block.split(">")
+        if not all(map(str.endswith, pieces, repeat("\n"))):
             first, *entries = _DISPLACED_HEADER.sub(_place_header, block).split("\n>")
         unfinished.append(first[1:])
         if entries:
@@ -114,15 +116,14 @@ class _Parser:
         shortest, longest, longest_header = limits.MIN_RESIDUES, limits.MAX_RESIDUES, limits.MAX_ID
         for number, entry in enumerate(entries, self.count + 1):
             header, _, text = entry.partition("\n")
-            letters = text.encode().replace(b"\n", b"").removesuffix(b"*").translate(_CAPITALS_ONLY)
+            letters = text.encode().replace(b"\n", b"").removesuffix(b"*").translate(_KNOWN_RESIDUES)
             name, _, description = header.partition(" ")
             # Nearly every record passes this test, and needs no further look. No base is written L or E.
             if (
                 shortest <= len(letters) <= longest
                 and 0 not in letters
-                and 88 not in letters  # X
-                and 76 in letters  # L
-                and 69 in letters  # E
+                and _L in letters
+                and _E in letters
                 and name
                 and len(header) <= longest_header
                 and header.isascii()

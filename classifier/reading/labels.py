@@ -1,6 +1,7 @@
 """Family labels, from a cell or a header's word, and the tables that give labels and names."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,11 +11,13 @@ from classifier.proteins import Family, Label
 from classifier.reading import limits
 from classifier.reading.tables import Table
 
+LABEL_COLUMNS = ("family", "start", "end", "family_name", "family_description")
+
 _NO_VALUE = {"", "-", "\u2013", "\u2014", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 _PFAM = re.compile(r"(PF\d{5})(?:\.\d+)?", re.IGNORECASE)
 _PFAM_LIST = re.compile(rf"(?:{_PFAM.pattern}[\s,|]*)+", re.IGNORECASE)
-_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0{1,2}|[.,]0{4,})?")
-_GROUPED_NUMBER = re.compile(r"\d{1,3}[,.\s'\u2019](?!(?<=[,.])000)\d{3}(?:[.,]0{1,2})?")
+_DECIMAL_NUMBER = re.compile(r"(?!\d{1,3}[.,]000$)\+?\d{1,9}(?:[.,]\d{1,20})?(?:[eE]\+?0?\d)?")
+_GROUPED_NUMBER = re.compile(r"(\d{1,3})(?:[\s'\u2019]|[,.](?!000$))(\d{3})(?:[.,]0{1,2})?")
 _FORMULA_ERROR = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!)")
 
 
@@ -32,6 +35,8 @@ def parse_labels(text: str) -> tuple[Label, ...]:
         part = tidy_text(part)
         if len(part) > limits.MAX_ID or _FORMULA_ERROR.match(part):
             raise InputError(f"{part[:40]!r} cannot be a family. Correct it, or leave it empty.")
+        if "\ufffd" in part:  # Two families could differ in just the letters that were lost.
+            raise InputError(f"The family {part[:40]!r} is not written in UTF-8. Save the file as UTF-8.")
         if _PFAM_LIST.fullmatch(part):
             families += _PFAM.findall(part.upper())
         elif part.lower() not in _NO_VALUE:
@@ -43,7 +48,7 @@ def tidy_text(text: str) -> str:
     """One line of printable text, fit for any cell of a result."""
     if not text.isprintable():
         text = "".join(character if character.isprintable() else " " for character in text)
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def read_label_rows(table: Table, families: dict[str, Family]) -> Iterator[LabelRow]:
@@ -51,9 +56,6 @@ def read_label_rows(table: Table, families: dict[str, Family]) -> Iterator[Label
     table = _with_default_columns(table)
     for line, (name, *cells) in table.select("id", *LABEL_COLUMNS):
         yield LabelRow(line, protein_id(name), labels_of_row(line, cells, families))
-
-
-LABEL_COLUMNS = ("family", "start", "end", "family_name", "family_description")
 
 
 def labels_of_row(line: int, cells: list[str], families: dict[str, Family]) -> tuple[Label, ...]:
@@ -73,8 +75,18 @@ def labels_of_row(line: int, cells: list[str], families: dict[str, Family]) -> t
     return tuple(Label(label.family, first, last) for label in labels)
 
 
+def check_fit(row: LabelRow, sequence: str) -> None:
+    if sequence and row.labels and row.labels[0].end > len(sequence):
+        raise InputError(
+            f"Line {row.line} ends at {row.labels[0].end:,}, but {row.id} has {len(sequence):,} residues. "
+            "Coordinates count the protein's residues, without gaps. Correct them, or leave them out."
+        )
+
+
 def protein_id(cell: str) -> str:
     """People copy a whole header, mark and all, into the id column."""
+    if cell.isascii() and cell.isalnum():
+        return cell[: limits.MAX_ID]
     return "".join(tidy_text(cell).removeprefix(">").split()[:1])[: limits.MAX_ID]
 
 
@@ -122,16 +134,19 @@ def _two_or_four_columns(table: Table) -> Iterator[tuple[int, list[str]]]:
 
 def _no_header() -> InputError:
     return InputError(
-        "A table of labels needs a header with the columns 'id' and 'family', and optionally 'start' and 'end'."
+        "A table of labels needs a header with the columns 'id' and 'family', "
+        "and optionally 'start' and 'end'."
     )
 
 
 def _coordinate(line: int, column: str, cell: str) -> int:
-    if match := _WHOLE_NUMBER.fullmatch(cell):
-        return int(match[1])
-    if _GROUPED_NUMBER.fullmatch(cell):
-        thousands, units, *_ = re.split(r"\D", cell)
-        return int(thousands + units)
+    if cell.isdecimal() and len(cell) < 10:
+        return int(cell)
+    # "1,400" can only be a whole number; "12.000" could be either of two.
+    if grouped := _GROUPED_NUMBER.fullmatch(cell):
+        return int(grouped[1] + grouped[2])
+    if _DECIMAL_NUMBER.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return int(number)
     raise InputError(
         f"Line {line} has {cell[:40]!r} as its {column}. Give both start and end as plain whole numbers, "
         "or leave both empty."

@@ -6,12 +6,12 @@ from itertools import islice
 
 from classifier.errors import InputError
 from classifier.proteins import Label, Protein
-from classifier.reading.labels import LabelRow
+from classifier.reading.labels import LabelRow, check_fit
 from classifier.reading.sources import FRAGMENT, Entry
 
 
 def apply_labels(entries: list[Entry], rows: list[LabelRow], report: list[str]) -> list[Entry]:
-    """Replace each entry's labels by those of the rows with its id, or with a part of 'sp|P0A7V8|RS4_ECOLI'."""
+    """Give each entry the labels of the rows with its id, or with a part of an id like sp|P0A7V8|RS4_ECOLI."""
     rows_by_id = defaultdict(list)
     for row in rows:
         rows_by_id[row.id].append(row)
@@ -51,11 +51,7 @@ def _labelled(entry: Entry, rows: list[LabelRow]) -> Entry:
     labels: tuple[Label, ...] = ()
     for row in rows:
         labels += row.labels
-        if entry.sequence and row.labels and row.labels[0].end > len(entry.sequence):
-            raise InputError(
-                f"Line {row.line} ends at {row.labels[0].end:,}, but {entry.id} has {len(entry.sequence):,} "
-                "residues. Coordinates count the residues of the protein as given, without gaps."
-            )
+        check_fit(row, entry.sequence)
     return Entry(entry.id, entry.sequence, labels, entry.fault)
 
 
@@ -73,14 +69,12 @@ def merge(entries: list[Entry], report: list[str]) -> list[Protein]:
             if set(twin.families) != {label.family for label in labels}:
                 conflicting.append(f"{name} ({_joined(labels)}) = {twin.id} ({_joined(twin.labels)})")
             name, labels = twin.id, twin.labels + labels
-        elif fault := _outside(labels, len(sequence)):
-            raise InputError(f"{name} {fault}")
         proteins[sequence] = Protein(name, sequence, _distinct(labels) if len(labels) > 1 else labels)
     if not proteins:
         reasons = "; ".join(f"{len(names):,} {reason}" for reason, names in left_out.items())
         raise InputError(
             f"No protein of the reference can be used: {reasons}. Write the family as each header's second "
-            "word ('>P0A7V8 PF00163'), or give a table of labels (--labels) with the columns 'id' and 'family'."
+            "word ('>P0A7V8 PF00163'), or give a table of labels (--labels) with 'id' and 'family' columns."
         )
     for reason, names in left_out.items():
         _note(report, f"Proteins left out {reason}", names)
@@ -88,13 +82,6 @@ def merge(entries: list[Entry], report: list[str]) -> list[Protein]:
     _note(report, "Conflicting labels on identical sequences, all of which were kept", conflicting)
     _note_look_alikes(proteins.values(), report)
     return list(proteins.values())
-
-
-def _outside(labels: tuple[Label, ...], length: int) -> str:
-    for label in labels:
-        if label.end > length:
-            return f"has {length:,} residues, but its family {label.family} ends at {label.end:,}."
-    return ""
 
 
 def _reason(fault: str) -> str:
@@ -120,7 +107,12 @@ def _note_look_alikes(proteins: Collection[Protein], report: list[str]) -> None:
     repeated = [name for name, count in ids.items() if count > 1]
     _note(report, "Duplicate ids of different sequences, all of which were kept", repeated)
     spellings = defaultdict(list)
-    for family in dict.fromkeys(label.family for protein in proteins for label in protein.labels):
+    sizes = Counter(label.family for protein in proteins for label in protein.labels)
+    if len(sizes) > 20 and sizes.total() < 1.1 * len(sizes):
+        report.append(
+            f"Nearly every family has one member. Check that these are families: {_examples(sizes)}"
+        )
+    for family in sizes:
         spellings[family.casefold()].append(family)
     alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
     _note(report, "Families that differ only in letter case, and were kept apart", alike)

@@ -89,10 +89,20 @@ def _open(path: Path, stack: ExitStack, kind: Kind | None = None) -> _File:
             if re.match(r"\s*ID   .* AA\.", head):
                 return _File(path, "uniprot", blocks)
             wrong_formats.refuse_other_than_fasta(head)
-            if re.search(r'(?m)^[ \t"]*>.*\n+(?!"?>)', head) and not tables.read_table([head[:2000]]).columns:
+            if _is_fasta(head):
                 return _File(path, "fasta", blocks)
         table = tables.read_table(blocks)
         return _File(path, kind or _kind_of_table(table), table=table)
+
+
+def _is_fasta(head: str) -> bool:
+    """A table's ids may begin with the mark too, but then its header stands above them."""
+    mark = re.search(r'(?m)^(?:[^\S\n]*+|")>', head)
+    return mark is not None and not any(
+        delimiter in line and tables.read_table([line]).has("id")
+        for line in head[: mark.start()].replace('"', "").splitlines()[:30]
+        for delimiter in "\t,;"
+    )
 
 
 def _kind_of_table(table: Table) -> Kind:

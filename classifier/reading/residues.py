@@ -61,19 +61,18 @@ class _Unusable(Exception):
 
 def _is_plain(text: str) -> bool:
     """Whether no line can be anything but sequence."""
-    data = text.strip().encode()
-    others = data.translate(None, _LETTERS + b"\n*-.")
-    if data.isupper():
-        return not others or (others.isspace() and b"\n\n" not in data)
-    return not others and b"\n\n" not in data and not data.istitle()
+    data = text.strip().encode().replace(b" \n", b"\n").replace(b"\t\n", b"\n")
+    if data.translate(None, _LETTERS + b"\n*-."):
+        return False
+    return data.isupper() or not (b"\n\n" in data or data.rpartition(b"\n")[2].istitle())
 
 
 def _join_lines(text: str, notes: list[str]) -> str:
     """Drop comments and position numbers. Other text may follow the sequence, but not interrupt it."""
-    parts = []
+    parts: list[str] = []
     stray = ""
     set_apart = True
-    numbered = False
+    spaced = False
     for line in text.split("\n"):
         line = line.strip().rstrip(",;").strip('"')  # As a spreadsheet saves a column of lines.
         if not line or line.startswith(_COMMENT_MARKS) or line == "//":
@@ -81,7 +80,8 @@ def _join_lines(text: str, notes: list[str]) -> str:
             continue
         bare, numbers = _NUMBER.subn("", line)
         words = bare.split()
-        if _FOREIGN.search(bare) or _is_prose(words, set_apart):
+        is_title = len(bare) > 3 and bare.istitle() and "".join(parts[-2:]).isupper()
+        if _FOREIGN.search(bare) or _is_prose(words, set_apart or is_title):
             stray = stray or line
             # Markup tells of a broken download, and a long word of a damaged line of residues.
             if _MARKUP.search(line) or (not set_apart and _is_damaged_sequence(words)):
@@ -90,14 +90,14 @@ def _join_lines(text: str, notes: list[str]) -> str:
             raise _foreign_text(stray)
         else:
             parts += words
-            numbered = numbered or numbers > 0
+            spaced = spaced or numbers > 0 or len(words) > 1
             set_apart = False
     if stray and not parts:
         raise _foreign_text(stray)
     if stray:
         notes.append(f"Text after the sequence was ignored: {_quote(stray)}.")
-    if numbered:
-        notes.append("Position numbers were removed.")
+    if spaced:
+        notes.append("Spaces or position numbers were removed.")
     return "".join(parts)
 
 

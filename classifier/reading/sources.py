@@ -9,7 +9,15 @@ from classifier.errors import InputError
 from classifier.proteins import Family, Label
 from classifier.reading import limits, streams
 from classifier.reading.fasta import parse_fasta
-from classifier.reading.labels import LABEL_COLUMNS, labels_of_row, parse_labels, protein_id, tidy_text
+from classifier.reading.labels import (
+    LABEL_COLUMNS,
+    LabelRow,
+    check_fit,
+    labels_of_row,
+    parse_labels,
+    protein_id,
+    tidy_text,
+)
 from classifier.reading.residues import looks_like_nucleotides, read_residues
 from classifier.reading.tables import Table
 
@@ -65,9 +73,9 @@ class _SecondWords:
 
     def take(self, description: str) -> str:
         self._count += 1
-        word, *rest = (
-            re.sub(r"; +(?=PF\d)", ";", description).split(None, 1) if " " in description else [description]
-        )
+        if "; " in description:
+            description = re.sub(r"; +(?=PF\d)", ";", description)
+        word, *rest = description.split(None, 1)
         if (rest or not word.isalnum()) and not _FAMILY_CODE.fullmatch(word):
             described = bool(
                 _DESCRIPTION.search(description if word.isalpha() or word[0].isdigit() else word)
@@ -107,7 +115,9 @@ def from_table(table: Table, families: dict[str, Family]) -> Iterator[Entry]:
         labels = labels_of_row(line, cells, families)
         nucleotides += "L" not in text and looks_like_nucleotides(text)
         is_fragment = fragment.lower() not in ("", "-", "no", "false", "0")
-        yield _entry(protein_id(name) or f"sequence_{count}", text, labels, is_fragment)
+        entry = _entry(protein_id(name) or f"sequence_{count}", text, labels, is_fragment)
+        check_fit(LabelRow(line, entry.id, labels), entry.sequence)
+        yield entry
     if nucleotides > 0.9 * count:
         raise InputError("The column of sequences holds nucleotides, not proteins. Translate them first.")
 

@@ -1,6 +1,8 @@
 """From a file as it comes, compressed or archived, to blocks of whole lines."""
 
+import errno
 import io
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -12,11 +14,12 @@ from xopen import xopen
 from classifier.errors import InputError
 from classifier.reading import limits, wrong_formats
 
-BLOCK = 1 << 18
+BLOCK = 1 << 16
 _MAX_LAYERS = 4  # Enough for a zipped .gz that a browser compressed again.
 
 # Word processors and web pages end lines in further ways; `cat` leaves byte-order marks inside a file.
 _REPLACEMENTS = dict.fromkeys("\v\f\x85\u2028\u2029", "\n") | dict.fromkeys("\ufeff\u200b\u2060\xad\x1a", "")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # As `grep --color=always` leaves them.
 
 
 def read_text(file: IO[bytes], max_bytes: int) -> Iterator[str]:
@@ -36,7 +39,8 @@ def read_text(file: IO[bytes], max_bytes: int) -> Iterator[str]:
             )
         lines, end, rest = block.rpartition("\n")
         if end:
-            yield "".join([*unfinished, lines, end])
+            lines = "".join([*unfinished, lines, end])
+            yield _COLOUR.sub("", lines) if "\x1b" in lines else lines
             unfinished.clear()
         unfinished.append(rest)
         if sum(map(len, unfinished)) > limits.MAX_STRETCH:
@@ -64,7 +68,7 @@ def _expand(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
     except EOFError:
         raise InputError("The compressed file is cut short. Copy or download it again.") from None
     except Exception as error:  # Each decompressor has errors of its own.
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise
         raise InputError("The compressed file is damaged or cut short. Copy or download it again.") from error
 
@@ -95,21 +99,21 @@ class _Stream(io.RawIOBase):
 
     def __init__(self, chunks: Iterator[bytes], max_bytes: int) -> None:
         self._chunks, self._max_bytes = chunks, max_bytes
-        self._waiting = bytearray()
+        self._rest = memoryview(b"")
         self._size = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while len(self._waiting) < len(buffer) and (chunk := next(self._chunks, b"")):
-            self._waiting += chunk
-        size = min(len(buffer), len(self._waiting))
-        buffer[:size] = self._waiting[:size]
-        del self._waiting[:size]
+        size = 0
+        while size < len(buffer) and (chunk := self._rest or memoryview(next(self._chunks, b""))):
+            taken, self._rest = chunk[: len(buffer) - size], chunk[len(buffer) - size :]
+            buffer[size : size + len(taken)] = taken
+            size += len(taken)
         self._size += size
         if self._size > self._max_bytes:
             raise InputError(
-                f"The file expands to more than the limit of {self._max_bytes / 1e9:g} GB. Split it into parts."
+                f"The file expands past the limit of {self._max_bytes / 1e9:g} GB. Split it into parts."
             )
         return size

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from classifier.errors import InputError
 from classifier.reading import limits
+from classifier.reading.bundles import open_zip
 
 # What each column may be called, best first, without case, spaces or punctuation.
 _COLUMN_NAMES = {
@@ -54,22 +55,22 @@ class Table(NamedTuple):
 
 
 def is_workbook(path: Path) -> bool:
-    if not path.is_file() or not zipfile.is_zipfile(path):
+    if not path.is_file():  # Looking into a pipe would use it up.
         return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return "xl/workbook.xml" in archive.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return False
+    with path.open("rb") as file:
+        try:
+            sizes = {entry.filename: entry.file_size for entry in open_zip(file).infolist()}
+        except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+            return False
+    if "xl/workbook.xml" in sizes and sum(sizes.values()) > _MAX_WORKBOOK_BYTES:
+        raise InputError("The workbook is too large. Save the sheet as CSV.")
+    return "xl/workbook.xml" in sizes
 
 
 def read_workbook(path: Path) -> Table:
     """The first sheet that has a header, or else the first sheet."""
     import openpyxl
 
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > _MAX_WORKBOOK_BYTES:
-            raise InputError("The workbook is too large. Save the sheet as CSV.")
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             tables = []
@@ -98,21 +99,26 @@ def read_table(blocks: Iterable[str]) -> Table:
 
 def _fit(head: list[str], delimiter: str) -> tuple[int, bool]:
     """How well a delimiter explains the first lines: by the header it finds, then by splitting them all."""
-    rows = [line.split(delimiter) for line in head if line.strip() and not line.startswith(("#", "sep="))]
-    header = max((len(_columns(line.split(delimiter))) for line in head), default=0)
-    if delimiter == " ":  # Only as a last resort, since titles and column names hold spaces too.
-        header = min(header, 1)
-    return header, all(len(row) > 1 for row in rows)
+    rows = [line.split(delimiter) for line in head if line.strip()]
+    # Titles and names hold spaces too, so they are the last resort.
+    header = 0 if delimiter == " " else max(map(len, map(_columns, rows)), default=0)
+    return header, all(len(row) > 1 for row in rows if not row[0].startswith(("#", "sep=")))
 
 
 def _split(lines: Iterable[str], delimiter: str, *, quoted: bool) -> Rows:
-    if delimiter == " ":
-        lines = (line.strip() for line in lines)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
+    tabs = delimiter == "\t"  # Between tabs, programs leave quotes as they are, and only spreadsheets quote.
+    reader = csv.reader(
+        map(str.strip, lines) if delimiter == " " else lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=not tabs,
+    )
     line = 1
     try:
         for cells in reader:
+            if tabs and reader.line_num > line and any("\t" in cell.partition("\n")[2] for cell in cells):
+                raise csv.Error("the quote has swallowed other rows")
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
@@ -132,9 +138,18 @@ def _find_header(rows: Rows) -> Table:
     for column, number in columns.items():
         if column in ("id", "family", "start", "end", "sequence") and names.count(names[number]) > 1:
             raise InputError(f"Line {line} has two columns called {header[number]!r}. Rename one.")
-    # Tables joined by `cat` repeat their header.
-    body = (row for row in chain(head[place + 1 :], rows) if row[1] != header)
-    return Table(columns, _without_comments(body))
+    return Table(columns, _body(_without_comments(chain(head[place + 1 :], rows)), header))
+
+
+def _body(rows: Rows, header: list[str]) -> Rows:
+    for line, cells in rows:
+        if len(cells) > len(header) and "".join(cells[len(header) :]).strip():
+            raise InputError(
+                f"Line {line} has more cells than the header has names. Name every column, "
+                "and put quotation marks around a cell that holds the delimiter."
+            )
+        if cells != header:  # Tables joined by `cat` repeat it.
+            yield line, cells
 
 
 def _without_comments(rows: Rows) -> Rows:
@@ -148,6 +163,8 @@ def _columns(cells: list[str]) -> dict[str, int]:
     for column, spellings in _COLUMN_NAMES.items():
         if spelling := next((spelling for spelling in spellings.split() if spelling in names), None):
             columns[column] = names.index(spelling)
+    if "start" in columns and names[columns["start"]] == "from" and "end" not in columns:
+        del columns["start"]  # UniProt's id mapping calls the id that was asked for "From".
     return columns if len(columns) > 1 or (len(cells) == 1 and "sequence" in columns) else {}
 
 

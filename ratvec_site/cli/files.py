@@ -31,7 +31,7 @@ def refuse_overwriting(output: str, source: IO[bytes]) -> None:
 
 @contextmanager
 def open_output(name: str) -> Iterator[IO[bytes]]:
-    """A file appears whole or not at all, compressed if its name says so. Devices and pipes are written as is."""
+    """A file appears whole or not at all, compressed if its name says so. A pipe or device is just opened."""
     path = Path(name)
     if name == "-":
         # Its own buffer, so that what a full disk refused is not tried again at exit.
