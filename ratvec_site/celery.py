@@ -1,14 +1,10 @@
 """The Celery app. The database is the truth, and a message only says "there is work"."""
 
-import logging
-
 from celery import Celery
 from django.conf import settings
 from kombu import Connection
 
 CLASSIFY = "worker.classify"
-
-logger = logging.getLogger(__name__)
 
 app = Celery("ratvec")
 app.conf.update(
@@ -36,12 +32,13 @@ def connect() -> Connection:
     return app.connection_for_write(transport_options=hurry)
 
 
-def wake(processes: int = 1) -> None:
-    """Send worker processes looking for work. If this fails, the sweep does it later."""
+def wake(processes: int = 1) -> bool:
+    """Send worker processes looking for work. If the broker is down, the sweep does it later."""
     try:
         with connect() as connection:
             producer = app.amqp.Producer(connection, auto_declare=False)
             for _ in range(processes):
                 app.send_task(CLASSIFY, producer=producer, retry=False, ignore_result=True)
-    except Exception as error:  # Each transport has errors of its own.
-        logger.warning("The broker is unreachable, so work waits for it: %s", error)
+    except Exception:  # Each transport has errors of its own.
+        return False
+    return True

@@ -1,16 +1,20 @@
 """What holds for every request, whichever view answers it."""
 
+import logging
 from collections.abc import Callable
 from http import HTTPStatus
 
 from django.conf import settings
-from django.contrib.auth import SESSION_KEY
-from django.contrib.sessions.backends.db import SessionStore
-from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.http.response import HttpResponseBase
 
 from classifier.reading.limits import MAX_BYTES
+from ratvec_site import storage
+from ratvec_site.accounts.callers import Caller
+from ratvec_site.refusals import Forbidden, LengthRequired, Refusal, TooLarge, Unavailable
+from ratvec_site.storage.folder import require_room
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -18,7 +22,9 @@ CONTENT_SECURITY_POLICY = (
 )
 PROBLEM_TYPE = "application/problem+json"
 PROBES = ("/healthz", "/readyz", "/metrics")
-_FORM_OVERHEAD = 1_000_000
+_PLAIN_FORM = 1_000_000  # Bytes: more than any form has beside its upload.
+
+logger = logging.getLogger(__name__)
 
 
 def problem(status: int, detail: str, retry_after: int | None = None) -> JsonResponse:
@@ -33,7 +39,7 @@ def problem(status: int, detail: str, retry_after: int | None = None) -> JsonRes
 
 
 class Guard:
-    """Refuses a request before its body is read, and sets the headers that keep answers private."""
+    """Refuses what it can before the body is read, words outages, and keeps answers private."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
@@ -41,31 +47,80 @@ class Guard:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if request.path in PROBES:  # Monitors call a machine by its address, and these hold no secret.
             request.META["HTTP_HOST"] = "localhost"
-        response = _refusal(request) or self.get_response(request)
+        try:
+            _check_origin(request)
+        except Refusal as refusal:
+            response: HttpResponseBase = _answer(request, refusal)
+        else:
+            response = self.get_response(request)
         response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         response.setdefault("Cache-Control", "private, no-cache")
         response.setdefault("X-Robots-Tag", "noindex")
         return response
 
-
-def _refusal(request: HttpRequest) -> HttpResponse | None:
-    try:
-        own_origin = f"{request.scheme}://{request.get_host()}"
-    except DisallowedHost:
-        return problem(400, "The service does not answer to this host name. Set RATVEC_PUBLIC_URL to it.")
-    if request.method in ("GET", "HEAD", "OPTIONS"):
+    def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
+        try:
+            _check_size(request)
+            if request.method == "POST" and not _is_api(request):
+                request.POST  # noqa: B018 (the CSRF check would read it, where no failure can be worded)
+        except Exception as error:
+            if response := self.process_exception(request, error):
+                return response
+            raise
         return None
-    if request.headers.get("Origin", own_origin) not in (own_origin, *settings.CSRF_TRUSTED_ORIGINS):
-        return problem(403, "A page of another site may not change anything here.")
-    if "Transfer-Encoding" in request.headers:  # Django would read such a body as empty.
-        return problem(411, "Send the request with a Content-Length, not in chunks.")
-    length = request.headers.get("Content-Length", "")
-    # An administrator's model archive may be larger than any job.
-    if length.isdecimal() and int(length) > MAX_BYTES + _FORM_OVERHEAD and not _from_admin(request):
-        return problem(413, f"The upload is larger than the limit of {MAX_BYTES:,} bytes. Split the file.")
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        refusal = as_refusal(error)
+        return _answer(request, refusal) if refusal else None
+
+
+def as_refusal(error: Exception) -> Refusal | None:
+    """What to tell the user about a failure that is no bug."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, RequestDataTooBig):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        return TooLarge(f"Pasted text may have up to {limit:,} bytes. Send more as a file.")
+    if isinstance(error, UnreadablePostError):
+        return Refusal("The upload broke off. Send it again.")
+    if isinstance(error, OSError):
+        logger.error("Storage failed: %s", error)
+        return storage.refusal(error)
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database failed: %s", error)
+        return Unavailable("The service cannot use its database just now. Try again shortly.", retry_after=5)
     return None
 
 
-def _from_admin(request: HttpRequest) -> bool:
-    session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
-    return request.path.startswith("/admin/") and SESSION_KEY in session
+def _is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def _answer(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    response = problem(refusal.status, str(refusal), refusal.retry_after)
+    if not _is_api(request):  # A page would need the session, and so the database.
+        response.content, response["Content-Type"] = f"{refusal}\n".encode(), "text/plain; charset=utf-8"
+    return response
+
+
+def _check_origin(request: HttpRequest) -> None:
+    try:
+        own = f"{request.scheme}://{request.get_host()}"
+    except DisallowedHost:
+        raise Refusal("The service does not answer to this host name. Set RATVEC_PUBLIC_URL to it.") from None
+    changes = request.method not in ("GET", "HEAD", "OPTIONS")
+    if changes and request.headers.get("Origin", own) not in (own, *settings.CSRF_TRUSTED_ORIGINS):
+        raise Forbidden("A page of another site may not change anything here.")
+
+
+def _check_size(request: HttpRequest) -> None:
+    if "Transfer-Encoding" in request.headers:  # Django would read such a body as empty.
+        raise LengthRequired("Send the request with a Content-Length, not in chunks.")
+    length = int(request.META.get("CONTENT_LENGTH") or 0)
+    if length <= _PLAIN_FORM:
+        return
+    if not _is_api(request):  # The API asks for its token before it reads a body.
+        Caller.of(request).admit()
+    if length > MAX_BYTES + _PLAIN_FORM and not request.user.is_staff:  # A model's archive may be larger.
+        raise TooLarge(f"The upload is larger than the limit of {MAX_BYTES:,} bytes. Split it into parts.")
+    require_room(settings.FILE_UPLOAD_TEMP_DIR, length)

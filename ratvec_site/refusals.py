@@ -1,4 +1,4 @@
-"""Refusals that have an HTTP status of their own. Any other InputError is a 400."""
+"""Refusals that have an HTTP status of their own."""
 
 from classifier.errors import InputError
 
@@ -21,6 +21,14 @@ class Forbidden(Refusal):
 
 class WrongState(Refusal):
     status = 409
+
+
+class LengthRequired(Refusal):
+    status = 411
+
+
+class TooLarge(Refusal):
+    status = 413
 
 
 class KeyReused(Refusal):

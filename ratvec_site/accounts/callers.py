@@ -9,6 +9,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 
+from ratvec_site.refusals import SignInRequired
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -28,6 +30,10 @@ class Caller:
     def admitted(self) -> bool:
         """May submit jobs and see the models."""
         return bool(self.user) or not settings.SIGN_IN_REQUIRED
+
+    def admit(self) -> None:
+        if not self.admitted:
+            raise SignInRequired("This service needs an account. Sign in, or send an API token.")
 
 
 def address_of(request: HttpRequest) -> str:

@@ -58,7 +58,7 @@ class Job(models.Model):
     visitor = models.CharField(max_length=32, blank=True, db_index=True)
     shared = models.BooleanField(default=False)
     lane = models.ForeignKey(Lane, models.PROTECT, related_name="jobs")
-    idempotency_key = models.CharField(max_length=64, null=True, unique=True)
+    idempotency_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001 (nulls never clash)
     fingerprint = models.CharField(max_length=64, blank=True)  # Of the request that carried the key.
 
     model = models.ForeignKey(ModelVersion, models.PROTECT, related_name="jobs")
@@ -168,9 +168,8 @@ class Chunk(JobStep):
         return self.first == self.last and self.crashes >= self.MAX_CRASHES
 
     def after_loss(self) -> None:
-        if self.first < self.last:
-            if self.crashes >= 2 or self.failures >= 4:
-                self._split()
+        if self.first < self.last and self.crashes >= 2:
+            self._split()
         elif not self.convicted:
             super().after_loss()
         elif self.job.chunks.filter(crashes__gte=self.MAX_CRASHES).count() > self.MAX_CONVICTIONS:

@@ -71,7 +71,8 @@ def purge(job: Job) -> None:
 
 
 def wake_workers(steps: int) -> None:
-    celery.wake(min(steps, Worker.objects.processes()) if steps > 1 else 1)
+    if not celery.wake(min(steps, Worker.objects.processes()) if steps > 1 else 1):
+        logger.warning("The broker is unreachable. The job will start when it is back.")
 
 
 def _reload(job: Job) -> None:

@@ -21,7 +21,7 @@ from ratvec_site.catalogue import versions
 from ratvec_site.database import hang_up
 from ratvec_site.jobs import operations
 from ratvec_site.jobs.models import ACTIVE, NAME_LENGTH, RECEIVING, Chunk, Job, Lane, Status
-from ratvec_site.refusals import Forbidden, KeyReused, SignInRequired, TooMany, Unavailable
+from ratvec_site.refusals import Forbidden, KeyReused, TooMany, Unavailable
 
 CHUNK_RESIDUES = 500_000
 SENSITIVE_CHUNK_RESIDUES = 50_000
@@ -41,7 +41,7 @@ def submit(
     idempotency_key: str = "",
 ) -> Job:
     """Read the whole file and queue it. Every refusal is an InputError, and leaves nothing behind."""
-    admit(caller)
+    caller.admit()
     key, fingerprint = None, ""
     if idempotency_key:
         fingerprint = digest(_checksum(file), model, name, neighbours, sensitive)
@@ -78,11 +78,6 @@ def submit(
     logger.info("%s queued: %d records, model %s.", job, job.total, job.model)
     operations.wake_workers(len(chunks))
     return job
-
-
-def admit(caller: Caller) -> None:
-    if not caller.admitted:
-        raise SignInRequired("This service needs an account. Sign in, or send an API token.")
 
 
 def read_chunk(chunk: Chunk) -> list[Record]:

@@ -11,10 +11,14 @@ from django.core.files.storage import FileSystemStorage
 RESERVE = 100_000_000  # Bytes left free, so that SQLite can still record what went wrong.
 
 
+def require_room(folder: str | os.PathLike[str], size: int) -> None:
+    if shutil.disk_usage(folder).free - size < RESERVE:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 class FolderStorage(FileSystemStorage):
     def _save(self, name: str, content: File) -> str:
-        if shutil.disk_usage(self.location).free - content.size < RESERVE:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        require_room(self.location, content.size)
         name = super()._save(name, content)  # type: ignore[misc]
         with self.open(name) as written:  # The database will vouch for it, also after a power cut.
             os.fsync(written.fileno())

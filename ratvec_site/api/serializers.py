@@ -1,0 +1,190 @@
+"""The shapes of requests and answers, from which the OpenAPI schema is made."""
+
+import io
+import math
+from typing import IO, Any
+
+from rest_framework import serializers as s
+
+from classifier.errors import InputError
+from classifier.results import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
+from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.jobs import table, waiting
+from ratvec_site.jobs.models import NAME_LENGTH, Job
+
+MAX_PAGE_SIZE = 1000
+
+
+class FiniteField(s.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if not math.isfinite(number := super().to_internal_value(data)):
+            self.fail("invalid")
+        return number
+
+
+def _text(meaning: str, **options: Any) -> s.CharField:
+    return s.CharField(required=False, allow_blank=True, help_text=meaning, **options)
+
+
+# Requests
+
+
+class SubmissionSerializer(s.Serializer):
+    file = s.FileField(required=False, allow_empty_file=True, help_text="Protein FASTA, compressed or not.")
+    sequences = _text("FASTA or one bare sequence, in place of `file`.")
+    model = _text("`name` or `name:version`. Without it, the default model.")
+    name = _text("Without it, the file's name.", max_length=NAME_LENGTH)
+    neighbours = s.IntegerField(min_value=1, max_value=MAX_NEIGHBOURS, default=DEFAULT_NEIGHBOURS)
+    sensitive = s.BooleanField(default=False, help_text="Look harder for distant relatives.")
+
+    def arguments(self) -> tuple[IO[bytes], dict[str, Any]]:
+        """The proteins, and the options for `submit`."""
+        options = dict(self.validated_data)
+        file, text = options.pop("file", None), options.pop("sequences", "")
+        if bool(file) == bool(text) or (file and len(self.initial_data.getlist("file")) > 1):
+            raise InputError("Give the proteins once: as one file in `file`, or as text in `sequences`.")
+        if file:
+            return file.file, options | {"name": options.get("name") or file.name}
+        return io.BytesIO(text.encode()), options
+
+
+class WaitSerializer(s.Serializer):
+    wait = FiniteField(
+        min_value=0,
+        default=0,
+        help_text=f"Answer when the job ends, or after this many seconds (at most {waiting.MAX_SECONDS}).",
+    )
+
+
+class PagingSerializer(s.Serializer):
+    page = s.IntegerField(min_value=1, default=1)
+    page_size = s.IntegerField(min_value=1, max_value=MAX_PAGE_SIZE, default=100)
+
+
+class FilterSerializer(s.Serializer):
+    search = _text("Words that are all in the header, neighbour, family or family name.", max_length=200)
+    status = s.ChoiceField(table.STATUSES, required=False)
+    family = _text("One of the assigned families.")
+    min_confidence = FiniteField(min_value=0, max_value=1, required=False)
+    sort = s.ChoiceField(
+        [sign + column for column in table.SORTS for sign in ("", "-")],
+        default="record",
+        help_text="`-` before a column sorts downwards. Empty cells come last.",
+    )
+
+
+# Answers
+
+
+class ProblemSerializer(s.Serializer):
+    """RFC 9457."""
+
+    type = s.CharField()
+    title = s.CharField()
+    status = s.IntegerField()
+    detail = s.CharField(help_text="The cause, and what to do.")
+
+
+class JobSerializer(s.ModelSerializer):
+    model = s.CharField(help_text="`name:version`, fixed when the job was submitted.")
+    caveat = s.SerializerMethodField(help_text="What the model does not cover.")
+    done = s.IntegerField()
+    error = s.SerializerMethodField(help_text="Why it failed.")
+    queue_place = s.IntegerField(allow_null=True)
+    seconds_left = s.IntegerField(allow_null=True)
+    page = s.CharField(source="get_absolute_url", help_text="The path of its web page.")
+
+    class Meta:
+        model = Job
+        fields = read_only_fields = (
+            *("id", "name", "status", "error", "total", "done", "assigned", "unassigned", "skipped"),
+            *("queue_place", "seconds_left", "model", "caveat", "neighbours", "sensitive", "program_version"),
+            *("shared", "page", "created_at", "started_at", "ended_at", "expires_at"),
+        )
+
+    def get_error(self, job: Job) -> str | None:
+        return job.error or None
+
+    def get_caveat(self, job: Job) -> str | None:
+        return job.model.source.get("caveat")
+
+
+class ModelSerializer(s.ModelSerializer):
+    id = s.CharField(source="__str__", help_text="For a job's `model`.")
+
+    class Meta:
+        model = ModelVersion
+        fields = read_only_fields = (
+            *("id", "name", "version", "is_default", "method", "proteins", "families"),
+            *("source", "held_out", "checksum", "created_at"),
+        )
+
+
+# The rest only describe: the classifier's own objects are sent as they are.
+
+
+class RowSerializer(s.Serializer):
+    """A row of the result table. null is an empty cell."""
+
+    record = s.IntegerField()
+    id = s.CharField()
+    description = s.CharField(allow_blank=True)
+    length = s.IntegerField()
+    status = s.ChoiceField(table.STATUSES)
+    family = s.CharField(allow_null=True)
+    family_name = s.CharField(allow_null=True)
+    confidence = s.FloatField(allow_null=True)
+    nearest_family = s.CharField(allow_null=True)
+    neighbour = s.CharField(allow_null=True)
+    identity = s.FloatField(allow_null=True)
+    coverage = s.FloatField(allow_null=True)
+    evalue = s.FloatField(allow_null=True)
+    distance = s.FloatField(allow_null=True)
+    note = s.CharField(allow_null=True)
+
+
+class NeighbourSerializer(s.Serializer):
+    id = s.CharField()
+    family = s.CharField()
+    identity = s.FloatField()
+    coverage = s.FloatField()
+    evalue = s.FloatField()
+    distance = s.FloatField()
+    bits = s.FloatField()
+    query_start = s.IntegerField()
+    query_end = s.IntegerField()
+    start = s.IntegerField()
+    end = s.IntegerField()
+    cigar = s.CharField(allow_blank=True)
+
+
+class RegionSerializer(s.Serializer):
+    family = s.CharField()
+    family_name = s.CharField(allow_null=True)
+    start = s.IntegerField()
+    end = s.IntegerField()
+    confidence = s.FloatField()
+    approximate = s.BooleanField()
+    neighbours = NeighbourSerializer(many=True)
+
+
+class PredictionSerializer(RowSerializer):
+    """A row with its evidence, as in JSON Lines."""
+
+    neighbours = NeighbourSerializer(many=True)
+    regions = RegionSerializer(many=True)
+
+
+class FamilyCountSerializer(s.Serializer):
+    family = s.CharField()
+    proteins = s.IntegerField()
+
+
+def paged(item: type[s.Serializer]) -> type[s.Serializer]:
+    fields = {
+        "count": s.IntegerField(),
+        "next": s.CharField(allow_null=True),
+        "previous": s.CharField(allow_null=True),
+        "results": item(many=True),
+    }
+    return type(item.__name__.replace("Serializer", "PageSerializer"), (s.Serializer,), fields)

@@ -1,0 +1,187 @@
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.parsers import FormParser, JSONParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from classifier.formats import FORMATS, as_object
+from ratvec_site.accounts.callers import Caller
+from ratvec_site.api import serializers as shapes
+from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.jobs import access, operations, results, submission, waiting
+from ratvec_site.jobs.table import Query
+from ratvec_site.middleware import PROBLEM_TYPE
+
+
+def documented(name: str, answers: dict[Any, Any], **more: Any) -> Callable[[Any], Any]:
+    problems = {(status, PROBLEM_TYPE): shapes.ProblemSerializer for status in ("4XX", "5XX")}
+    return extend_schema(operation_id=name, responses=answers | problems, **more)
+
+
+def valid(shape: type[Serializer], data: Any) -> dict[str, Any]:
+    serializer = shape(data=data)
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
+
+
+class View(APIView):
+    http_method_names = ["get", "head", "post", "delete"]
+
+    @property
+    def caller(self) -> Caller:
+        return Caller.of(self.request)
+
+    def page_of(self, items: Any, show: Callable[[list[Any]], Any]) -> Response:
+        pages = PageNumberPagination()
+        pages.page_size = valid(shapes.PagingSerializer, self.request.query_params)["page_size"]
+        pages.invalid_page_message = "There is no page {page_number}."
+        return pages.get_paginated_response(show(pages.paginate_queryset(items, self.request) or []))
+
+
+class Jobs(View):
+    parser_classes = [MultiPartParser, FormParser, JSONParser]
+
+    @documented("listJobs", {200: shapes.paged(shapes.JobSerializer)}, parameters=[shapes.PagingSerializer])
+    def get(self, request: Request) -> Response:
+        """The caller's jobs, newest first. Without an account or a browser session there are none."""
+        self.caller.admit()
+        return self.page_of(
+            access.jobs_of(self.caller), lambda jobs: shapes.JobSerializer(jobs, many=True).data
+        )
+
+    @documented(
+        "submitJob",
+        {202: shapes.JobSerializer},
+        request={"multipart/form-data": shapes.SubmissionSerializer},
+        parameters=[
+            OpenApiParameter(
+                "Idempotency-Key",
+                location="header",
+                description="Makes a retry safe: the same key gives the same job.",
+            )
+        ],
+    )
+    def post(self, request: Request) -> Response:
+        """Queue proteins for classification. A file that cannot be used is refused whole, with 422."""
+        self.caller.admit()  # Before the body is read.
+        form = shapes.SubmissionSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        file, options = form.arguments()
+        key = request.headers.get("Idempotency-Key", "")
+        job = submission.submit(self.caller, file, **options, idempotency_key=key)
+        return Response(
+            shapes.JobSerializer(job).data, 202, headers={"Location": reverse("api:job", args=[job.id])}
+        )
+
+
+class OneJob(View):
+    @documented("getJob", {200: shapes.JobSerializer}, parameters=[shapes.WaitSerializer])
+    def get(self, request: Request, id: UUID) -> Response:
+        """A job's state. `wait` may answer early on a busy service, so ask again until the job has ended."""
+        job = access.to_view(self.caller, id)
+        if (seconds := valid(shapes.WaitSerializer, request.query_params)["wait"]) and job.active:
+            waiting.wait_for_end(job, seconds)
+            job = access.to_view(self.caller, id)
+        return Response(shapes.JobSerializer(job).data)
+
+    @documented("deleteJob", {204: None})
+    def delete(self, request: Request, id: UUID) -> Response:
+        """Stop the job, and remove its sequences and results."""
+        operations.delete(access.to_change(self.caller, id))
+        return Response(status=204)
+
+
+class Cancel(View):
+    @documented("cancelJob", {200: shapes.JobSerializer}, request=None)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Stop a queued or running job."""
+        operations.cancel(job := access.to_change(self.caller, id))
+        return Response(shapes.JobSerializer(job).data)
+
+
+class Retry(View):
+    @documented("retryJob", {202: shapes.JobSerializer}, request=None)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Queue a failed or cancelled job again. It keeps what it had done."""
+        operations.retry(job := access.to_change(self.caller, id))
+        return Response(shapes.JobSerializer(job).data, 202)
+
+
+class Share(View):
+    @documented("shareJob", {200: shapes.JobSerializer}, request=None)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Let anyone with the link read an account's job."""
+        operations.share(job := access.to_change(self.caller, id), True)
+        return Response(shapes.JobSerializer(job).data)
+
+    @documented("unshareJob", {200: shapes.JobSerializer})
+    def delete(self, request: Request, id: UUID) -> Response:
+        """Make it private again."""
+        operations.share(job := access.to_change(self.caller, id), False)
+        return Response(shapes.JobSerializer(job).data)
+
+
+class Predictions(View):
+    @documented(
+        "listPredictions",
+        {200: shapes.paged(shapes.RowSerializer)},
+        parameters=[shapes.FilterSerializer, shapes.PagingSerializer],
+    )
+    def get(self, request: Request, id: UUID) -> Response:
+        """The result table of a finished job."""
+        job = access.to_view(self.caller, id)
+        query = Query(**valid(shapes.FilterSerializer, request.query_params))
+        return self.page_of(
+            results.table(job).select(query),
+            lambda entries: [row._asdict() | {"description": description} for row, description in entries],
+        )
+
+
+class OnePrediction(View):
+    @documented("getPrediction", {200: shapes.PredictionSerializer})
+    def get(self, request: Request, id: UUID, record: int) -> Response:
+        """One record, counted from 1, with its neighbours and regions."""
+        return Response(as_object(results.prediction(access.to_view(self.caller, id), record)))
+
+
+class Families(View):
+    @documented(
+        "listFamilies",
+        {200: shapes.paged(shapes.FamilyCountSerializer)},
+        parameters=[shapes.PagingSerializer],
+    )
+    def get(self, request: Request, id: UUID) -> Response:
+        """The assigned families of a finished job, largest first."""
+        counts = results.table(access.to_view(self.caller, id)).family_counts()
+        return self.page_of(counts, lambda page: [count._asdict() for count in page])
+
+
+class Download(View):
+    @documented(
+        "downloadResults",
+        {(200, format.media_type.partition(";")[0]): OpenApiTypes.BINARY for format in FORMATS.values()},
+        parameters=[OpenApiParameter("result_format", location="path", enum=list(FORMATS))],
+    )
+    def get(self, request: Request, id: UUID, result_format: str) -> StreamingHttpResponse:
+        """All results of a finished job: the same bytes as `ratvec classify --format`."""
+        return results.download(access.to_view(self.caller, id), result_format)
+
+
+class Models(View):
+    @documented(
+        "listModels", {200: shapes.paged(shapes.ModelSerializer)}, parameters=[shapes.PagingSerializer]
+    )
+    def get(self, request: Request) -> Response:
+        """The models on offer, the default first."""
+        self.caller.admit()
+        offered = ModelVersion.objects.filter(retired=False)
+        return self.page_of(offered, lambda models: shapes.ModelSerializer(models, many=True).data)

@@ -1,0 +1,111 @@
+"""The workers' side of a job: taking the next step fairly, and storing what it gave."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Coalesce, Now
+
+from classifier import __version__
+from classifier.results import Results
+from ratvec_site import storage
+from ratvec_site.jobs import table
+from ratvec_site.jobs.models import ACTIVE, Chunk, Job, Lane, Merge, Status
+from ratvec_site.leases import State
+
+
+def jobs_with_waiting_steps() -> QuerySet[Job]:
+    """In turn: the lane served longest ago, then its job served longest ago. A new one goes first."""
+    waiting = {"job": OuterRef("pk"), "state": State.WAITING}
+    return Job.objects.filter(
+        Exists(Chunk.objects.filter(**waiting)) | Exists(Merge.objects.filter(**waiting)), status__in=ACTIVE
+    ).order_by(F("lane__served_at").asc(nulls_first=True), F("served_at").asc(nulls_first=True), "number")
+
+
+def claim() -> Chunk | Merge | None:
+    while job := jobs_with_waiting_steps().select_related("model").first():
+        with transaction.atomic():
+            if (step := _next_step(job)) and step.claim():
+                if _take_turn(job):
+                    step.job = job
+                    return step
+                transaction.set_rollback(True)
+    return None
+
+
+def _next_step(job: Job) -> Chunk | Merge | None:
+    waiting = {"job": job, "state": State.WAITING}
+    return Chunk.objects.filter(**waiting).first() or Merge.objects.filter(**waiting).first()
+
+
+def _take_turn(job: Job) -> bool:
+    """False if the job has ended since it was chosen."""
+    if not _while_active(job).update(
+        status=Status.RUNNING,
+        started_at=Coalesce("started_at", Now()),
+        served_at=Now(),
+        program_version=__version__,
+    ):
+        return False
+    Lane.objects.filter(pk=job.lane_id).update(served_at=Now())
+    return True
+
+
+def store(chunk: Chunk, results: Results) -> None:
+    """The files are named for this attempt, and count only if its lease is still held."""
+    job, rows = chunk.job, results.rows()
+    stem = f"{job.prefix}/{chunk.first}-{chunk.pk}-{chunk.attempts}"
+    files = {
+        "results_file": storage.write(f"{stem}.results", results.to_bytes()),
+        "table_file": storage.write(f"{stem}.table", table.build(rows, results.records)),
+    }
+    counts = {status: F(status) + count for status, count in Counter(row.status for row in rows).items()}
+
+    def count() -> bool:
+        if not _while_active(job).update(**counts):
+            return False
+        if len(rows) == job.total:
+            return job.end(Status.FINISHED, table_file=files["table_file"])
+        # The update locked the job, so exactly one chunk finds itself the last.
+        if Job.objects.get(pk=job.pk).done == job.total:
+            Merge.objects.create(job=job)
+        return True
+
+    _commit(chunk, count, list(files.values()), **files)
+
+
+def merge(step: Merge) -> None:
+    job = step.job
+    parts = (table.Table(storage.read(name)) for name in job.chunks.values_list("table_file", flat=True))
+    folder = settings.FILE_UPLOAD_TEMP_DIR
+    with tempfile.TemporaryFile(dir=folder) as file, tempfile.TemporaryFile(dir=folder) as scratch:
+        table.merge(parts, file, scratch)
+        file.seek(0)
+        name = storage.files.save(f"{job.prefix}/all-{step.attempts}.table", file)
+    _commit(step, lambda: job.end(Status.FINISHED, table_file=name), [name])
+
+
+def fail(step: Chunk | Merge, reason: str) -> None:
+    """End the step's job, and leave the step ready for a retry."""
+    with transaction.atomic():
+        if step.release():
+            step.give_up(reason)
+
+
+def _commit(step: Chunk | Merge, update_job: Callable[[], bool], files: list[str], **fields: Any) -> None:
+    with transaction.atomic():
+        if step.update_if_held(state=State.DONE, **fields) and update_job():
+            return
+        transaction.set_rollback(True)
+    # The lease was lost, or the job was cancelled or deleted.
+    for name in files:
+        storage.files.delete(name)
+    step.release()
+
+
+def _while_active(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, status__in=ACTIVE)

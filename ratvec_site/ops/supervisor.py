@@ -1,0 +1,100 @@
+"""One worker: a Celery pool, a builder when needed, and the sweep.
+
+The sweep has this process to itself, because Celery's main process forks, and an open SQLite
+connection must not cross a fork. The children are started by name: this package imports no worker.
+"""
+
+import logging
+import os
+import select
+import socket
+import time
+import uuid
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import Error, connection
+from django.db.models.functions import Now
+
+from classifier import __version__
+from ratvec_site.catalogue.models import Build, ModelVersion
+from ratvec_site.jobs.models import Worker
+from ratvec_site.leases import WORKER_VARIABLE, State
+from ratvec_site.ops import processes, sweep
+
+POOL_VARIABLES = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "CELERY_SKIP_CHECKS": "1"}
+
+logger = logging.getLogger(__name__)
+
+
+class Supervisor:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.key = uuid.uuid4().hex
+        self.ready = False
+        self._pool: processes.Process | None = None
+        self._builder: processes.Process | None = None
+        self._ready_in, self._ready_out = os.pipe()
+        self._last: dict[str, float] = {}
+
+    def tick(self) -> None:
+        """Call this several times a second."""
+        if select.select([self._ready_in], [], [], 0)[0]:
+            os.read(self._ready_in, 64)
+            self.ready = True
+            self._last.clear()
+        try:
+            if self._due("sweep", 1):
+                self._sweep()
+        except Exception as error:  # Whatever it was, the next sweep must still run.
+            if self._due("complain", 30):
+                logger.warning("The sweep failed: %s", error, exc_info=not isinstance(error, Error | OSError))
+            connection.close()
+
+    def stop(self) -> None:
+        processes.stop([self._pool, self._builder])
+        with suppress(Error):
+            Worker.objects.filter(pk=self.key).delete()
+            for work in sweep.running(worker_key=self.key):
+                work.release()
+
+    def _sweep(self) -> None:
+        building = self._builder and self._builder.poll() is None
+        pool_lives = self._pool_lives()
+        sweep.recover_dead(self.key, self._pool_lives)
+        if not pool_lives:
+            self._start_pool()
+        if self.ready and self._due("beat", settings.LEASE.total_seconds() / 4):
+            about = {"host": socket.gethostname(), "processes": self.size, "program_version": __version__}
+            Worker.objects.update_or_create(key=self.key, defaults=about | {"seen_at": Now()})
+        sweep.recover_expired()
+        if self.ready:
+            sweep.wake_idle(self.key, self.size)
+        if not building and Build.objects.filter(state=State.WAITING).exists():
+            self._builder = processes.start("worker.builder", variables={WORKER_VARIABLE: self.key})
+        sweep.remove_old_jobs()
+        if self._due("tidy", 3600):
+            sweep.tidy()
+
+    def _pool_lives(self) -> bool:
+        return self._pool is not None and self._pool.poll() is None
+
+    def _start_pool(self) -> None:
+        if self._pool:
+            logger.error("The worker's pool ended (status %s). Starting another.", self._pool.returncode)
+        self.ready = False
+        model = ModelVersion.objects.filter(is_default=True).first()
+        self._pool = processes.start(
+            "worker.pool",
+            self.size,
+            self._ready_out,
+            *([model.folder()] if model else []),
+            fds=[self._ready_out],
+            variables=POOL_VARIABLES | {WORKER_VARIABLE: self.key},
+        )
+
+    def _due(self, duty: str, seconds: float) -> bool:
+        now = time.monotonic()
+        if due := duty not in self._last or now - self._last[duty] >= seconds:
+            self._last[duty] = now
+        return due

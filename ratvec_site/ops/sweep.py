@@ -1,0 +1,82 @@
+"""The one remedy for killed workers, lost messages and old jobs.
+
+Every worker runs it, on a timer that needs no broker, so each part is idempotent.
+"""
+
+import logging
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.apps import apps
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from ratvec_site import celery
+from ratvec_site.accounts.sign_in import forget_old_attempts
+from ratvec_site.jobs import operations, queue
+from ratvec_site.jobs.models import DELETED, RECEIVING, Chunk, Job, Merge, Worker
+from ratvec_site.leases import Leased, State
+
+ABANDONED = timedelta(days=1)  # No upload or scratch file is in use for this long.
+BATCH = 50  # Jobs removed in one go, so that the worker's heartbeat is not held up.
+
+logger = logging.getLogger(__name__)
+
+
+def running(**conditions: Any) -> Iterator[Leased]:
+    for model in apps.get_models():
+        if issubclass(model, Leased):
+            yield from model._default_manager.filter(state=State.RUNNING, **conditions)
+
+
+def recover_expired() -> None:
+    for work in running(beat_at__lt=Now() - settings.LEASE):
+        logger.warning("%s: its lease expired.", work)
+        work.lose(crashed=False)
+
+
+def recover_dead(worker_key: str, worker_lives: Callable[[], bool]) -> None:
+    """A worker need not wait for the lease of a process of its own, and it alone can tell a crash."""
+    for work in running(worker_key=worker_key):
+        try:
+            os.kill(work.pid, 0)
+        except OSError:
+            logger.warning("%s: its process died.", work)
+            work.lose(crashed=worker_lives())
+
+
+def wake_idle(worker_key: str, processes: int) -> None:
+    if queue.jobs_with_waiting_steps().exists():
+        busy = sum(isinstance(work, Chunk | Merge) for work in running(worker_key=worker_key))
+        if busy < processes:
+            celery.wake(processes - busy)
+
+
+def remove_old_jobs() -> None:
+    now = timezone.now()
+    for job in Job.objects.filter(expires_at__lt=now)[:BATCH]:
+        # Unless it was retried a moment ago.
+        if Job.objects.filter(pk=job.pk, expires_at__lt=now).update(status=DELETED, idempotency_key=None):
+            logger.info("%s expired.", job)
+    for job in Job.with_hidden.filter(status=RECEIVING, created_at__lt=now - ABANDONED)[:BATCH]:
+        operations.abandon(job)
+    for job in Job.with_hidden.filter(status=DELETED)[:BATCH]:
+        operations.purge(job)
+
+
+def tidy() -> None:
+    """What can wait for an hour."""
+    forget_old_attempts()
+    SessionStore.clear_expired()
+    Worker.objects.filter(seen_at__lt=Now() - ABANDONED).delete()
+    for path in settings.FILE_UPLOAD_TEMP_DIR.iterdir():
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > ABANDONED.total_seconds():
+                shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -1,0 +1,43 @@
+"""The web tier: gunicorn, on a socket that `ratvec serve` has bound."""
+
+import sys
+from typing import Any
+
+from django.conf import settings
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+
+from ratvec_site.ops.processes import end_with_parent
+
+PROCESSES = 2
+THREADS = 40  # Long polls and downloads each take one. Both processes fit PostgreSQL's 100 connections.
+
+
+class Server(BaseApplication):
+    def load_config(self) -> None:
+        from ratvec_site.wsgi import application
+
+        self.application = application
+        get_resolver().url_patterns  # noqa: B018 (imports the views once, before the fork)
+        options = {
+            "bind": f"fd://{sys.argv[1]}",
+            "workers": PROCESSES,
+            "worker_class": "gthread",
+            "threads": THREADS,
+            "graceful_timeout": 3,
+            "keepalive": 75,  # Longer than clients and proxies keep an idle connection.
+            "timeout": 120,
+            "control_socket_disable": True,
+            "worker_tmp_dir": str(settings.FILE_UPLOAD_TEMP_DIR),
+            "logconfig_dict": settings.LOGGING,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return self.application
+
+
+if __name__ == "__main__":
+    end_with_parent()
+    Server().run()

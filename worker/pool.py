@@ -1,0 +1,37 @@
+"""A Celery worker, as the supervisor starts it: `SIZE READY_FD [MODEL]`."""
+
+import logging
+import os
+import sys
+
+from celery import signals
+
+from classifier.errors import ModelError
+from classifier.model import Model
+from ratvec_site import bootstrap
+from ratvec_site.ops.processes import end_with_parent
+
+logger = logging.getLogger("worker")
+
+
+def main(size: str, ready_fd: str, model: str = "") -> None:
+    end_with_parent()
+    bootstrap.setup(migrate=False)
+    from classifier.classify import warm_up
+
+    from ratvec_site.celery import app
+
+    try:  # Compiled once here, the kernels are ready in every forked process.
+        if model:
+            warm_up(Model.open(model))
+    except ModelError as error:
+        logger.error("The default model cannot be used. %s", error)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's.
+    signals.worker_ready.connect(lambda **_: os.write(int(ready_fd), b"."), weak=False)
+    app.conf.imports = ["worker.tasks"]
+    options = ["--without-gossip", "--without-mingle", "--without-heartbeat", f"--concurrency={size}"]
+    app.worker_main(["--quiet", "worker", *options])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
