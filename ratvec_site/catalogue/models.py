@@ -4,15 +4,17 @@ from pathlib import Path
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
-from classifier.model import Model
+from classifier.model import METHODS, Model
 from ratvec_site.catalogue import files
+from ratvec_site.leases import Leased, State
 
+STARTER, SWISSPROT = "starter", "swissprot"
 NAME_LENGTH = 60
 valid_name = RegexValidator(
     rf"\A[A-Za-z0-9][A-Za-z0-9._-]{{0,{NAME_LENGTH - 1}}}\Z",
-    f"A model's name has up to {NAME_LENGTH} letters, digits, dots, hyphens or underscores, "
-    "and starts with a letter or a digit.",
+    f"Start the name with a letter or digit, and use up to {NAME_LENGTH} of: A-Z a-z 0-9 . _ -",
 )
 
 
@@ -56,9 +58,64 @@ class ModelVersion(models.Model):
     def prefix(self) -> str:
         return f"models/{self.key}"
 
+    @property
+    def state(self) -> str:
+        return "default" if self.is_default else "retired" if self.retired else "offered"
+
+    @property
+    def archive_name(self) -> str:
+        return f"{self.name}-{self.version}.zip"
+
+    @property
+    def announcement(self) -> str:
+        size = f"{self.proteins:,} proteins, {self.families:,} families"
+        return (
+            f"Added {self} ({size}). It is {'now' if self.is_default else 'on offer, but not'} the default."
+        )
+
     def folder(self) -> Path:
         return files.local_folder(self.prefix)
 
     def open(self) -> Model:
         """The verified model, shared by all threads of this process."""
         return files.open_model(self.prefix)
+
+
+class Build(Leased):
+    """A model in the making. A worker runs it in a process of its own, beside classification."""
+
+    MAX_FAILURES = 5  # Each attempt starts from nothing.
+
+    name = models.CharField(max_length=NAME_LENGTH, validators=[valid_name])
+    method = models.CharField(
+        max_length=20, choices=[(method, method) for method in METHODS], default="default"
+    )
+    make_default = models.BooleanField(default=False)
+    key = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)  # Names its folder.
+    uploads = models.JSONField(default=list, editable=False)  # Each a `builds.Upload`; none for Swiss-Prot.
+    source = models.JSONField(default=dict, editable=False)
+
+    step = models.TextField(blank=True, editable=False)
+    share = models.FloatField(default=0, editable=False)
+    error = models.TextField(blank=True, editable=False)
+    report = models.JSONField(default=list, editable=False)
+    model = models.ForeignKey(ModelVersion, models.SET_NULL, null=True, editable=False)
+    created_at = models.DateTimeField("submitted", auto_now_add=True)
+    ended_at = models.DateTimeField("ended", null=True, editable=False)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Build {self.pk} of {self.name}"
+
+    @property
+    def prefix(self) -> str:
+        return f"builds/{self.key}"
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.WAITING, State.RUNNING)
+
+    def give_up(self, reason: str) -> None:
+        Build.objects.filter(pk=self.pk).update(state=State.FAILED, error=reason, ended_at=timezone.now())

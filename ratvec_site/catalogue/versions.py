@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 from django.db.models import Max, ProtectedError
 from django.utils import timezone
 
+from classifier import archive, starter
 from classifier.errors import InputError
 from classifier.model import Model
 from classifier.progress import Progress, silent
 from ratvec_site.catalogue import files
-from ratvec_site.catalogue.models import ModelVersion, valid_name
-
-STARTER = "starter"
+from ratvec_site.catalogue.models import STARTER, ModelVersion, valid_name
 
 
 def choose(label: str = "") -> ModelVersion:
@@ -50,6 +50,18 @@ def register(folder: Path, name: str, default: bool = False) -> ModelVersion:
     with stored(folder, name) as model:
         add(model, default)
     return model
+
+
+def register_archive(file: IO[bytes], name: str, default: bool = False) -> ModelVersion:
+    check_name(name)
+    with files.scratch() as scratch:
+        archive.import_model(file, scratch / name)
+        return register(scratch / name, name, default)
+
+
+def export(model: ModelVersion, file: IO[bytes]) -> None:
+    model.open()  # A damaged model must not pass for a backup.
+    archive.export_model(model.folder(), file)
 
 
 @contextmanager
@@ -87,8 +99,6 @@ def add(model: ModelVersion, default: bool) -> None:
 
 def install_starter(progress: Progress = silent) -> None:
     """Give an empty catalogue the starter model. Several servers may call this at once."""
-    from classifier import starter
-
     if ModelVersion.objects.exists():
         return
     with stored(starter.starter_model(progress), STARTER) as model, _exclusively():
@@ -108,20 +118,20 @@ def previous_default() -> ModelVersion | None:
     return earlier.order_by("-default_since").first()
 
 
-def roll_back() -> ModelVersion:
-    """Return to the previous default. Doing so again goes further back."""
+def roll_back(model: ModelVersion) -> None:
+    """Go back from the default `model` to the one before it. Doing so again goes further back."""
     with _exclusively():
         if not (previous := previous_default()):
             raise InputError("There is no earlier default model to go back to.")
-        ModelVersion.objects.filter(is_default=True).update(default_since=None)
+        if not ModelVersion.objects.filter(pk=model.pk, is_default=True).update(default_since=None):
+            raise InputError("It is no longer the default, so nothing was rolled back.")
         make_default(previous)
-    return previous
 
 
 def retire(model: ModelVersion) -> None:
     """Take a model off offer. Its jobs still run and open."""
     if not ModelVersion.objects.filter(pk=model.pk, is_default=False).update(retired=True):
-        raise InputError(f"{model} is the default. Make another model the default first.")
+        raise InputError("It is the default. Make another model the default first.")
 
 
 def reinstate(model: ModelVersion) -> None:

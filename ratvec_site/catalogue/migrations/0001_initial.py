@@ -1,6 +1,7 @@
 import uuid
 
 import django.core.validators
+import django.db.models.deletion
 from django.db import migrations, models
 
 
@@ -26,7 +27,7 @@ class Migration(migrations.Migration):
                         validators=[
                             django.core.validators.RegexValidator(
                                 "\\A[A-Za-z0-9][A-Za-z0-9._-]{0,59}\\Z",
-                                "A model's name has up to 60 letters, digits, dots, hyphens or underscores, and starts with a letter or a digit.",
+                                "Start the name with a letter or digit, and use up to 60 of: A-Z a-z 0-9 . _ -",
                             )
                         ],
                     ),
@@ -55,6 +56,78 @@ class Migration(migrations.Migration):
                         name="one_default_model",
                     ),
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Build",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="waiting",
+                        editable=False,
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0, editable=False)),
+                ("failures", models.PositiveIntegerField(default=0, editable=False)),
+                ("crashes", models.PositiveIntegerField(default=0, editable=False)),
+                ("worker_key", models.CharField(blank=True, editable=False, max_length=32)),
+                ("pid", models.PositiveIntegerField(default=0, editable=False)),
+                ("beat_at", models.DateTimeField(editable=False, null=True)),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=60,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9][A-Za-z0-9._-]{0,59}\\Z",
+                                "Start the name with a letter or digit, and use up to 60 of: A-Z a-z 0-9 . _ -",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "method",
+                    models.CharField(
+                        choices=[("default", "default"), ("paper", "paper")], default="default", max_length=20
+                    ),
+                ),
+                ("make_default", models.BooleanField(default=False)),
+                ("key", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("uploads", models.JSONField(default=list, editable=False)),
+                ("source", models.JSONField(default=dict, editable=False)),
+                ("step", models.TextField(blank=True, editable=False)),
+                ("share", models.FloatField(default=0, editable=False)),
+                ("error", models.TextField(blank=True, editable=False)),
+                ("report", models.JSONField(default=list, editable=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="submitted")),
+                ("ended_at", models.DateTimeField(editable=False, null=True, verbose_name="ended")),
+                (
+                    "model",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="catalogue.modelversion",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
             },
         ),
     ]

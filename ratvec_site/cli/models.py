@@ -1,0 +1,91 @@
+"""`ratvec models`: the service's catalogue of models."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from ratvec_site.cli.bars import progress_bar, say
+from ratvec_site.cli.files import open_output
+from ratvec_site.cli.options import Subparsers
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "manage the service's models"
+    parser = subparsers.add_parser("models", help=summary, description=f"{summary.capitalize()}.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, action: Callable[[Namespace], None], summary: str) -> ArgumentParser:
+        parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        parser.set_defaults(run=run, action=action)
+        return parser
+
+    command("list", _list, "list every version, as a tab-separated table")
+
+    importer = command("import", _import, "register a built model as the next version of a name")
+    importer.add_argument("model", type=Path, metavar="MODEL", help="a model folder, or an exported archive")
+    importer.add_argument("--name", required=True)
+
+    exporter = command("export", _export, "write a model as one archive")
+    exporter.add_argument("model", metavar="NAME[:VERSION]")
+    exporter.add_argument(
+        "-o", "--output", metavar="OUT", help="default: NAME-VERSION.zip; - is standard output"
+    )
+
+    fetcher = command("fetch", _fetch, "download the current Swiss-Prot and Pfam, and build their model")
+    fetcher.add_argument("source", choices=["swissprot"])
+
+    for adder in (importer, fetcher):
+        adder.add_argument("--default", action="store_true", help="use it for new jobs that name no model")
+
+
+def run(args: Namespace) -> None:
+    from ratvec_site import bootstrap
+
+    bootstrap.setup()
+    args.action(args)
+
+
+def _list(args: Namespace) -> None:
+    from ratvec_site.catalogue.models import ModelVersion
+
+    print("model\tstate\tmethod\tproteins\tfamilies\taccuracy\tadded\tsource")
+    for model in ModelVersion.objects.all():
+        accuracy = model.held_out.get("accuracy")
+        source = " ".join(f"{model.source.get('name', '')} {model.source.get('release', '')}".split())
+        cells = [model, model.state, model.method, model.proteins, model.families]
+        cells += ["-" if accuracy is None else f"{accuracy:.3f}", model.created_at.date()]
+        print(*cells, "".join(filter(str.isprintable, source)) or "-", sep="\t")
+
+
+def _import(args: Namespace) -> None:
+    from ratvec_site.catalogue import versions
+
+    if args.model.is_dir():
+        model = versions.register(args.model, args.name, args.default)
+    else:
+        with args.model.open("rb") as archive:
+            model = versions.register_archive(archive, args.name, args.default)
+    say(model.announcement)
+
+
+def _export(args: Namespace) -> None:
+    from ratvec_site.catalogue import versions
+
+    model = versions.find(args.model)
+    output = args.output or model.archive_name
+    with open_output(output) as file:
+        versions.export(model, file)
+    say(f"Exported {model} to {output}.")
+
+
+def _fetch(args: Namespace) -> None:
+    from ratvec_site.catalogue import builds, versions
+    from ratvec_site.catalogue.models import SWISSPROT, Build
+
+    build = Build(name=SWISSPROT)  # Never saved: it runs here, and needs no worker.
+    with progress_bar() as progress, builds.built(build, progress) as model:
+        versions.add(model, args.default)
+    for line in build.report:
+        say(line)
+    say(model.announcement)
+    say(f"To classify without the service: ratvec classify FASTA -m {model.folder()}")
