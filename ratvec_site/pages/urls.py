@@ -1,3 +1,25 @@
-from django.urls import URLPattern
+from django.contrib.auth.views import LogoutView
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from ratvec_site.pages.views import account, jobs, models, submit
+
+urlpatterns = [
+    path("", submit.submit_page, name="submit"),
+    path("jobs/", jobs.job_list, name="jobs"),
+    path("jobs/<uuid:job_id>/", jobs.job_page, name="job"),
+    path("jobs/<uuid:job_id>/proteins/<int:record>/", jobs.protein_page, name="protein"),
+    *(
+        path(f"jobs/<uuid:job_id>/{action}/", jobs.act, {"action": action}, name=action)
+        for action in jobs.ACTIONS
+    ),
+    path("models/", models.model_list, name="models"),
+    path("models/<str:name>/<int:number>/", models.model_page, name="model"),
+    path("account/", account.account_page, name="account"),
+    path("account/sign-in/", account.SignIn.as_view(), name="sign-in"),
+    path("account/sign-out/", LogoutView.as_view(next_page="submit"), name="sign-out"),
+    path("account/password/", account.ChangePassword.as_view(), name="password"),
+    path("account/tokens/<int:token_id>/revoke/", account.revoke_token, name="revoke-token"),
+    path("admin/login/", account.admin_sign_in),
+    # The admin's "view on site" would send staff to any job's secret address.
+    path("admin/r/<path:target>", account.nowhere),
+]

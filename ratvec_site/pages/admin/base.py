@@ -1,0 +1,94 @@
+"""A read-only admin with buttons."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.contrib import admin, messages
+from django.contrib.auth import get_permission_codename
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.views.decorators.http import require_POST
+
+from classifier.errors import InputError
+
+
+class Button(NamedTuple):
+    label: str
+    run: Callable[[Any], object]
+    applies: Callable[[Any], bool]
+    done: str  # The confirmation; {} is the row.
+
+
+def badge(state: str) -> SafeString:
+    return format_html('<span class="badge {}">{}</span>', state, state.capitalize())
+
+
+class ButtonAdmin(admin.ModelAdmin):
+    view_on_site = False
+    buttons: dict[str, Button] = {}
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        """No row has a form to edit. The permission to change rules the buttons."""
+        return False
+
+    def require(self, request: HttpRequest, action: str) -> None:
+        if not request.user.has_perm(f"{self.opts.app_label}.{get_permission_codename(action, self.opts)}"):
+            raise PermissionDenied
+
+    def url(self, view: str, *args: object) -> str:
+        return reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_{view}", args=args)
+
+    def route(self, pattern: str, view: Callable[..., Any], name: str) -> URLPattern:
+        name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(pattern, self.admin_site.admin_view(view), name=name)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("<int:pk>/do/<str:name>/", require_POST(self.press), "press"), *super().get_urls()]
+
+    def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        context |= {"opts": self.opts, "back": self.url("changelist")}
+        return render(request, f"admin/ratvec/{template}", self.admin_site.each_context(request) | context)
+
+    @admin.display(description="Actions")
+    def controls(self, row: Model) -> SafeString:
+        """They submit the admin's own form around them, which carries the CSRF token."""
+        offered = (
+            (self.url("press", row.pk, name), b.label) for name, b in self.buttons.items() if b.applies(row)
+        )
+        return format_html_join(" ", '<button class="button" formaction="{}">{}</button>', offered)
+
+    def press(self, request: HttpRequest, pk: int, name: str) -> HttpResponse:
+        if name not in self.buttons:
+            raise Http404
+        self.apply(request, self.buttons[name], get_object_or_404(self.model, pk=pk))
+        return redirect(self.url("changelist"))
+
+    def apply(self, request: HttpRequest, button: Button, row: Model) -> None:
+        self.require(request, "change")
+        try:
+            button.run(row)
+        except InputError as error:
+            messages.error(request, f"{row}: {error}")
+        else:
+            self.log_change(request, row, button.label)
+            messages.success(request, button.done.format(row))
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[list[str], dict, set, list[str]]:
+        """The rows alone: what hangs on a job may be thousands of chunks."""
+        obstacles = [obstacle for row in objs if (obstacle := self.obstacle_to_deleting(row))]
+        return [str(row) for row in objs], {self.opts.verbose_name_plural: len(objs)}, set(), obstacles
+
+    def obstacle_to_deleting(self, row: Any) -> str:
+        return ""
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
+        for row in queryset:
+            self.delete_model(request, row)

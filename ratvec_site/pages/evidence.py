@@ -1,0 +1,96 @@
+"""What the page of one protein shows, worked out from its stored prediction."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from classifier.maps import Point, neighbourhood
+from classifier.model import Model
+from classifier.proteins import Family
+from classifier.results import Neighbour, Prediction
+from ratvec_site.pages import alignment, figures
+from ratvec_site.pages.figures import Palette
+
+COLUMNS_AT_ONCE = 12_000  # Past this many, further alignments are a click away.
+LANE_HEIGHT = 36
+
+Context = dict[str, Any]
+
+
+def describe(model: Model, prediction: Prediction, region: str, opened: str) -> Context:
+    """`region` picks whose neighbours are listed, and `opened` whose alignment shows. Both count from 1."""
+    row, regions = prediction.row, prediction.regions
+    if prediction.record.skipped:
+        return {"row": row, "record": prediction.record}
+    chosen = next((each for number, each in enumerate(regions, 1) if str(number) == region), None)
+    called = row.family.split(";") if row.family else []
+    near = [family for neighbour in prediction.neighbours for family in neighbour.family.split(";")]
+    points = neighbourhood(model, prediction) if prediction.neighbours else []
+    mapped = [point.family for point in points if point.family]
+    palette = Palette(
+        [*called, *(each.family for each in regions), *(f for f in near if f in mapped), *mapped]
+    )
+    lanes = figures.lanes(regions)
+    return {
+        "row": row,
+        "record": prediction.record,
+        "called": [{"family": family(model, id), "colour": palette(id)} for id in called],
+        "nearest": [family(model, id) for id in row.nearest_family.split(";")] if row.nearest_family else [],
+        "regions": [
+            {
+                "region": each,
+                "family": family(model, each.family),
+                "colour": palette(each.family),
+                "span": figures.span(each.start, each.end, row.length),
+                "y": lane * LANE_HEIGHT,
+                "chosen": each is chosen,
+            }
+            for each, lane in zip(regions, lanes, strict=True)
+        ],
+        "approximate": any(each.approximate for each in regions),
+        "axis_y": (max(lanes, default=0) + 1) * LANE_HEIGHT + 6,
+        "ticks": figures.ticks(row.length),
+        "chosen": chosen,
+        "neighbours": list(
+            _neighbours(model, prediction, (chosen or prediction).neighbours, palette, opened)
+        ),
+        "map": _map(model, points, palette) if points else None,
+        "stretches": [
+            (letters, id and palette(id))
+            for letters, id in figures.stretches(prediction.record.sequence, regions)
+        ],
+    }
+
+
+def family(model: Model, id: str) -> Family:
+    return model.families[model.family_numbers[id]] if id in model.family_numbers else Family(id)
+
+
+def _neighbours(
+    model: Model, prediction: Prediction, neighbours: list[Neighbour], palette: Palette, opened: str
+) -> Iterator[Context]:
+    columns = 0
+    for rank, neighbour in enumerate(neighbours, 1):
+        columns += neighbour.columns
+        protein = model.protein(neighbour.number)
+        shown = str(rank) == opened or columns <= COLUMNS_AT_ONCE
+        yield {
+            "hit": neighbour,
+            "length": len(protein.sequence),
+            "families": [family(model, id) for id in protein.families],
+            "colour": palette(*protein.families),
+            "span": figures.span(neighbour.query_start, neighbour.query_end, prediction.row.length),
+            "alignment": shown and alignment.render(prediction.record.sequence, protein.sequence, neighbour),
+            "open": str(rank) == (opened or "1"),
+        }
+
+
+def _map(model: Model, points: list[Point], palette: Palette) -> Context:
+    marks = defaultdict(list)
+    for point in points:
+        x, y = figures.place(point.x, point.y)
+        marks[point.kind].append({"x": x, "y": y, "point": point, "colour": palette(point.family)})
+    families = dict.fromkeys(point.family for point in points if point.family and point.kind != "query")
+    legend = [{"family": family(model, id), "colour": palette(id)} for id in families]
+    query = next(point for point in points if point.kind == "query")
+    return {**marks, "query": marks["query"][0], "label_below": query.y < 0.1, "legend": legend}
