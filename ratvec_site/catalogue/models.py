@@ -14,7 +14,7 @@ STARTER, SWISSPROT = "starter", "swissprot"
 NAME_LENGTH = 60
 valid_name = RegexValidator(
     rf"\A[A-Za-z0-9][A-Za-z0-9._-]{{0,{NAME_LENGTH - 1}}}\Z",
-    f"Start the name with a letter or digit, and use up to {NAME_LENGTH} of: A-Z a-z 0-9 . _ -",
+    f"Start with a letter or digit, and use up to {NAME_LENGTH} of: A-Z a-z 0-9 . _ -",
 )
 
 

@@ -27,7 +27,7 @@ class Migration(migrations.Migration):
                         validators=[
                             django.core.validators.RegexValidator(
                                 "\\A[A-Za-z0-9][A-Za-z0-9._-]{0,59}\\Z",
-                                "Start the name with a letter or digit, and use up to 60 of: A-Z a-z 0-9 . _ -",
+                                "Start with a letter or digit, and use up to 60 of: A-Z a-z 0-9 . _ -",
                             )
                         ],
                     ),
@@ -95,7 +95,7 @@ class Migration(migrations.Migration):
                         validators=[
                             django.core.validators.RegexValidator(
                                 "\\A[A-Za-z0-9][A-Za-z0-9._-]{0,59}\\Z",
-                                "Start the name with a letter or digit, and use up to 60 of: A-Z a-z 0-9 . _ -",
+                                "Start with a letter or digit, and use up to 60 of: A-Z a-z 0-9 . _ -",
                             )
                         ],
                     ),
