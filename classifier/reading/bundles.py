@@ -28,7 +28,7 @@ def only_file(stream: IO[bytes], *, is_zip: bool) -> Iterator[IO[bytes]]:
 
 
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
-    return zipfile.ZipFile(_ModestReads(file))  # type: ignore[call-overload]
+    return zipfile.ZipFile(_ModestReads(file))
 
 
 class _ModestReads:

@@ -11,7 +11,7 @@ from classifier.reading.sources import FRAGMENT, Entry
 
 
 def apply_labels(entries: list[Entry], rows: list[LabelRow], report: list[str]) -> list[Entry]:
-    """Give each entry the labels of the rows with its id, or with a part of an id like sp|P0A7V8|RS4_ECOLI."""
+    """Give each entry the labels of the rows with its id, or with a part of sp|P0A7V8|RS4_ECOLI."""
     rows_by_id = defaultdict(list)
     for row in rows:
         rows_by_id[row.id].append(row)
@@ -72,10 +72,12 @@ def merge(entries: list[Entry], report: list[str]) -> list[Protein]:
         proteins[sequence] = Protein(name, sequence, _distinct(labels) if len(labels) > 1 else labels)
     if not proteins:
         reasons = "; ".join(f"{len(names):,} {reason}" for reason, names in left_out.items())
-        raise InputError(
-            f"No protein of the reference can be used: {reasons}. Write the family as each header's second "
-            "word ('>P0A7V8 PF00163'), or give a table of labels (--labels) with 'id' and 'family' columns."
+        remedy = (
+            " Write the family as each header's second word ('>P0A7V8 PF00163'), or give a table of labels "
+            "(--labels) with the columns 'id' and 'family'."
         )
+        unlabelled = _reason("") in left_out
+        raise InputError(f"No protein of the reference can be used: {reasons}.{remedy if unlabelled else ''}")
     for reason, names in left_out.items():
         _note(report, f"Proteins left out {reason}", names)
     _note(report, "Duplicate sequences, merged under the first id", merged)

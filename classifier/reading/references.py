@@ -99,7 +99,7 @@ def _is_fasta(head: str) -> bool:
     """A table's ids may begin with the mark too, but then its header stands above them."""
     mark = re.search(r'(?m)^(?:[^\S\n]*+|")>', head)
     return mark is not None and not any(
-        delimiter in line and tables.read_table([line]).has("id")
+        delimiter in line and tables.read_table([line]).columns
         for line in head[: mark.start()].replace('"', "").splitlines()[:30]
         for delimiter in "\t,;"
     )
