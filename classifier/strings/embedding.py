@@ -1,10 +1,7 @@
 """A string's vector: its kernel values with the representatives, times the projection matrix."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +9,7 @@ import numpy as np
 from classifier.errors import InputError
 from classifier.jit import kernel
 from classifier.kpca import Projection, Scaling, fit_projection
+from classifier.learn.bulk import in_parts
 from classifier.strings.similarities import Rows
 
 _BLOCK_LETTERS = 30_000  # With a charge for each string, this keeps a block's arrays in the cache.
@@ -75,18 +73,20 @@ class Embedding(NamedTuple):
         return cls(rows, kernel, projection)
 
     def __call__(
-        self, strings: Sequence[str], threads: int | None = 1, multiply: Callable[..., Any] = project
+        self,
+        strings: Sequence[str],
+        threads: int | None = 1,
+        dtype: type = np.float32,
+        multiply: Callable[..., Any] = project,
     ) -> np.ndarray:
-        """Vectors as precise as the matrix. `np.matmul` multiplies faster, but rounds by the batch's shape."""
+        """The strings' vectors. `np.matmul` multiplies faster, but rounds by the batch's shape."""
         matrix, offset = self.projection
-        vectors = np.empty((len(strings), len(offset)), matrix.dtype)
+        vectors: np.ndarray = np.empty((len(strings), len(offset)), dtype)
 
-        def fill(block: tuple[int, int]) -> None:
-            rows = self.kernel(self.rows(strings[slice(*block)]))
-            vectors[slice(*block)] = multiply(rows.astype(matrix.dtype, copy=False), matrix) - offset
+        def fill(block: np.ndarray) -> None:
+            rows = self.kernel(self.rows([strings[number] for number in block]))
+            vectors[block] = multiply(rows.astype(matrix.dtype, copy=False), matrix) - offset
 
-        blocks = np.cumsum([len(string) + _STRING_CHARGE for string in strings]) // _BLOCK_LETTERS
-        starts = np.unique(blocks, return_index=True)[1].tolist()
-        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
-            list(pool.map(fill, pairwise([*starts, len(strings)])))
+        sizes = np.array([len(string) + _STRING_CHARGE for string in strings])
+        list(in_parts(fill, sizes, threads, _BLOCK_LETTERS))
         return vectors

@@ -43,7 +43,7 @@ def embed(
 ) -> np.ndarray:
     rows = _rows(parameters["similarity"], parameters["n"], arrays["representatives"].tobytes())
     embedding = Embedding(rows, Kernel(), Projection(arrays["projection"], arrays["offset"]))
-    return embedding(sequences, threads).astype(np.float32)
+    return embedding(sequences, threads)
 
 
 @lru_cache(maxsize=4)

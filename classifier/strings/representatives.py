@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 
 def largest_families(strings: Iterable[str], labels: Iterable[Hashable], count: int) -> list[list[str]]:
-    """The members of the largest families. Ties and members are sorted, so the input's order is of no account."""
+    """The members of the largest families, whatever the order of the input."""
     families = defaultdict(list)
     for string, label in zip(strings, labels, strict=True):
         families[label].append(string)
