@@ -137,7 +137,8 @@ def test_pfam_domains_with_the_clans_table(read):
 def test_pfam_seed_alignments(read):
     reference = read(
         b"# STOCKHOLM 1.0\n#=GF ID   HAT\n#=GF AC   PF02184.18\n#=GF DE   HAT repeat\n#=GF AU   M\xfcller\n"
-        b"#=GF CL   CL0020\n#=GS x/1-12 AC P1.1\nx/1-12   KEi..D-RAR\n#=GR x/1-12 SS HHHHHHHHHH\n\nx/1-12   EIYER\n//\n"
+        b"#=GF CL   CL0020\n#=GS x/1-12 AC P1.1\nx/1-12   KEi..D-RAR\n"
+        b"#=GR x/1-12 SS HHHHHHHHHH\n\nx/1-12   EIYER\n//\n"
         b"# STOCKHOLM 1.0\n#=GF ID   mine\ny  MKVLAAGIWE--\n//\n"
     )
     assert reference.proteins == [
@@ -175,14 +176,18 @@ def test_a_table_may_hold_the_sequences_too(read):
 
 TABLES = {
     "tabs": "id\tfamily\tstart\tend\na\tTrx\t2\t50\nb\tDHFR type 1\t1001\t1400\n",
-    "semicolons, title": "Our proteins, by family;;;\n;;;\nID;FAMILY;Start;End\na;Trx;2;50\nb;DHFR type 1;1.001;1.400\n",
-    "quoted": '"Protein ID","Family","From","To"\r\n"a","Trx",2,50\r\n"b","DHFR type 1","1,001","1,400"\r\n,,,\r\n',
-    "padded, reordered": "end, notes, family, id, start\n50.0, x, Trx , a, 2.0\n1.4E+03, y, DHFR\xa0type 1, b, 1001\n",
+    "semicolons, title": "Our proteins, by family;;;\n;;;\nID;FAMILY;Start;End\na;Trx;2;50\n"
+    "b;DHFR type 1;1.001;1.400\n",
+    "quoted": '"Protein ID","Family","From","To"\r\n"a","Trx",2,50\r\n'
+    '"b","DHFR type 1","1,001","1,400"\r\n,,,\r\n',
+    "padded, reordered": "end, notes, family, id, start\n50.0, x, Trx , a, 2.0\n"
+    "1.4E+03, y, DHFR\xa0type 1, b, 1001\n",
     "pandas' index": ",id,family,start,end\n0,a,Trx,2,50\n1,b,DHFR type 1,1001,1400\n",
     "no header": "a\tTrx\t2\t50\nb\tDHFR type 1\t1001\t1400\n",
     "spaces": 'id  family start end\na   Trx 2 50\nb "DHFR type 1" 1001 1400\n',
     "sep hint, comments": "sep=;\n#id;family;start;end\na;Trx;2;50\n# checked\nb;DHFR type 1;1001;1400\n",
-    "joined by cat": "\ufeffid,family,start,end\na,Trx,2,50\n\ufeffid,family,start,end\nb,DHFR type 1,1001,1400\n",
+    "joined by cat": "\ufeffid,family,start,end\na,Trx,2,50\n"
+    "\ufeffid,family,start,end\nb,DHFR type 1,1001,1400\n",
     "whole headers": "id,family,start,end\n>a Thioredoxin 1,Trx,2,50\n>b,DHFR type 1,1001,1400\n",
     "Excel's Unicode text": "id\tfamily\tstart\tend\r\na\tTrx\t2\t50\r\nb\tDHFR type 1\t1001\t1400".encode(
         "utf-16"
