@@ -5,6 +5,7 @@ allocate nothing: without reference counting they compile faster and run without
 """
 
 import os
+import re
 import zlib
 from collections.abc import Callable
 from functools import cache, wraps
@@ -16,6 +17,7 @@ import numpy as np
 
 from classifier.folders import data_dir
 
+_SHAPES_KERNELS = re.compile(rb"classifier\.jit|import numba|from numba|^LANES|^AMINO_ACIDS", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -52,6 +54,6 @@ def _cache_folder() -> Path:
     """Numba watches only a kernel's own file, so the folder is named for all compiled source."""
     package = Path(__file__).parent
     sources = (file.read_bytes() for file in sorted(package.rglob("*.py")))
-    version = zlib.crc32(b"".join(text for text in sources if b"classifier.jit" in text or b"numba" in text))
+    version = zlib.crc32(b"".join(filter(_SHAPES_KERNELS.search, sources)))
     home = package / "__pycache__" if os.access(package, os.W_OK) else data_dir()
     return Path(os.environ.get("NUMBA_CACHE_DIR") or home, f"kernels-{version:08x}")

@@ -12,7 +12,8 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 32
+from classifier.layout import LANES
+
 _INT32 = ir.IntType(32)
 
 

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier.jit import kernel
+from classifier.layout import PROTEIN_PATTERN, SEED_CLASSES
 from classifier.search.sequences import CODE, LETTERS, UNKNOWN, Sequences, alphabet
 
-SEED_CLASSES = ("KQR", "E", "DN", "C", "G", "H", "IV", "LM", "FY", "W", "P", "AST")
 SEED_CLASS = alphabet(SEED_CLASSES)
 SEED_BASE = len(SEED_CLASSES)
-PROTEIN_PATTERN = "1101011011"
 NO_SEED = -1
 
 _MASK = ord("X")

@@ -1,0 +1,91 @@
+"""Clusters: proteins with the same families that align from end to end."""
+
+from typing import Any
+
+import numpy as np
+
+from classifier.jit import kernel
+from classifier.learn.bulk import align_all
+from classifier.learn.substitution import BLOSUM62
+from classifier.search.alignments import align_relatives, lengths
+from classifier.search.profiles import Profiles
+from classifier.search.seeds import NO_SEED, SEED_BASE, masked, seed_keys
+from classifier.search.sequences import Sequences
+
+_PATTERN = "110111"
+_IDENTITY = 0.33
+_COVERAGE = 0.75
+_SHARED_SEEDS = (
+    0.015,
+    0.03,
+    0.06,
+)  # For each round: the share of its seeds that a member has from its centre.
+
+
+def cluster(sequences: Sequences, group: np.ndarray, last: np.ndarray, threads: int | None) -> np.ndarray:
+    """Each protein's centre. Those marked `last` are the centre only of each other.
+
+    Seeds propose a centre and alignment checks it; proteins that fail go into the next round.
+    """
+    centre = np.arange(sequences.size)
+    keys = seed_keys(masked(sequences), _PATTERN)
+    # Proteins of the usual length come first, and so become the centres.
+    size = np.log(sequences.lengths)
+    usual = np.bincount(group, size) / np.bincount(group)
+    waiting = np.lexsort((np.abs(size - usual[group]), last, group))
+    for shared in _SHARED_SEEDS:
+        _propose(
+            (keys, sequences.starts, group, waiting),
+            shared,
+            np.full(SEED_BASE ** _PATTERN.count("1"), -1, np.int32),
+            np.empty((len(keys), 2), np.int32),
+            np.zeros(len(waiting), np.int32),
+            centre,
+        )
+        members = waiting[centre[waiting] != waiting]
+        members = members[np.argsort(centre[members], kind="stable")]
+        centres, target = np.unique(centre[members], return_inverse=True)
+        profiles = Profiles.of(sequences.take(centres), BLOSUM62)
+        found = align_all(align_relatives, sequences, profiles, members, target, threads)
+        longer = np.maximum(
+            lengths(sequences, found.table["query"]), lengths(profiles.centres, found.table["target"])
+        )
+        accepted = found.table["query"][
+            (found.identity >= _IDENTITY) & (found.table["pairs"] >= _COVERAGE * longer)
+        ]
+        failed = np.setdiff1d(members, accepted)
+        centre[failed] = failed
+        waiting = waiting[np.isin(waiting, failed)]
+    return centre
+
+
+@kernel
+def _propose(inputs: Any, shared: float, newest: Any, links: Any, counts: Any, centre: Any) -> None:
+    """In order, each protein joins the centre that shares most seeds with it, or becomes a centre.
+
+    The centres' seeds are chained: `newest[key]` leads into `links`, each a centre's turn and the link before.
+    """
+    keys, starts, group, waiting = inputs
+    used = first_link = first_turn = 0
+    for turn, protein in enumerate(waiting):
+        if turn and group[protein] != group[waiting[turn - 1]]:
+            first_link, first_turn = used, turn
+        own = keys[starts[protein] : starts[protein + 1]]
+        for key in own:
+            link = newest[key] if key != NO_SEED else -1
+            while link >= first_link:
+                counts[links[link, 0]] += 1
+                link = links[link, 1]
+        best = 2 + shared * len(own)
+        for other in range(first_turn, turn):
+            if counts[other]:
+                length = starts[waiting[other] + 1] - starts[waiting[other]]
+                beyond_chance = counts[other] - length * len(own) / 25_000
+                if beyond_chance > best and _COVERAGE < length / len(own) < 1 / _COVERAGE:
+                    best, centre[protein] = beyond_chance, waiting[other]
+                counts[other] = 0
+        if centre[protein] == protein:
+            for key in own:
+                if key != NO_SEED and (newest[key] < first_link or links[newest[key], 0] != turn):
+                    links[used, 0], links[used, 1], newest[key] = turn, newest[key], used
+                    used += 1

@@ -1,0 +1,82 @@
+"""Each cluster's profile learns from its own members, and then from other clusters of its families."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.learn.bulk import align_all
+from classifier.learn.columns import Columns, blend
+from classifier.learn.labelled import Labelled
+from classifier.learn.substitution import BLOSUM62
+from classifier.model import FAMILY
+from classifier.search.alignments import Alignments, align, align_relatives, lengths
+from classifier.search.profiles import Profiles
+from classifier.search.sequences import expand, ranks
+
+_MEMBERS = 50
+_RELATIVES = 24
+_MOST_CELLS = 4_000_000  # Two giants are not worth aligning.
+_RELATIVE_BITS = 20
+_OWN_WEIGHT = 2.0
+
+
+class Clusters(NamedTuple):
+    starts: np.ndarray  # A cluster's proteins stand together, the centre first.
+
+    @property
+    def centres(self) -> np.ndarray:
+        return self.starts[:-1]
+
+    @property
+    def of_protein(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.centres)), np.diff(self.starts))
+
+
+def align_members(labelled: Labelled, clusters: Clusters, threads: int | None) -> Alignments:
+    profiles = Profiles.of(labelled.sequences.take(clusters.centres), BLOSUM62)
+    cluster, member = expand(clusters.centres + 1, clusters.starts[1:])
+    return align_all(align_relatives, labelled.sequences, profiles, member, cluster, threads)
+
+
+def own_columns(
+    labelled: Labelled, clusters: Clusters, members: Alignments, hidden: np.ndarray, threads: int | None
+) -> Columns:
+    members = members.take(~hidden[members.table["query"]] & (members.table["pairs"] > 0))
+    chosen = members.take(_sample(members.table["target"], _MEMBERS))
+    return blend(
+        labelled.sequences.take(clusters.centres), clusters.centres, 1.0, chosen, labelled.sequences, threads
+    )
+
+
+def pair_relatives(labelled: Labelled, clusters: Clusters) -> tuple[np.ndarray, np.ndarray]:
+    """For each cluster, a random few of the others that share a family with it."""
+    cluster, domain = labelled.domains_of(clusters.centres)
+    family, cluster = np.unique([labelled.domains[domain, FAMILY], cluster], axis=1)
+    order = np.lexsort((np.random.default_rng(0).random(len(family)), family))
+    family, cluster = family[order], cluster[order]
+    # Each takes those that follow it in its family's shuffled ring.
+    place, size = ranks(family), np.bincount(family)[family]
+    wanted = np.maximum(_RELATIVES // np.bincount(cluster)[cluster], _RELATIVES // 3)
+    entry, step = expand(np.ones_like(size), np.minimum(size, wanted + 1))
+    other = cluster[entry - place[entry] + (place[entry] + step) % size[entry]]
+    target, query = np.divmod(
+        np.unique(cluster[entry] * len(clusters.centres) + other), len(clusters.centres)
+    )
+    size = lengths(labelled.sequences, clusters.centres)
+    affordable = size[query] * size[target] <= _MOST_CELLS
+    return query[affordable], target[affordable]
+
+
+def align_clusters(columns: Columns, pairs: tuple[np.ndarray, np.ndarray], threads: int | None) -> Alignments:
+    found = align_all(align, columns.centres, columns.profiles(threads), *pairs, threads)
+    return found.take(found.bits >= _RELATIVE_BITS).compact()
+
+
+def enrich(own: Columns, relatives: Alignments, threads: int | None) -> Columns:
+    return blend(own.centres, np.arange(own.centres.size), _OWN_WEIGHT, relatives, own, threads)
+
+
+def _sample(keys: np.ndarray, most: int) -> np.ndarray:
+    """Indices of at most `most` of each key, at random."""
+    order = np.lexsort((np.random.default_rng(0).random(len(keys)), keys))
+    return order[ranks(keys[order]) < most]

@@ -1,0 +1,177 @@
+"""Alignments in bulk, and what can be read from them."""
+
+from math import isqrt, log
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from classifier.jit import kernel
+from classifier.layout import HIGHEST_SCORE, LANES
+from classifier.search.profiles import Profiles, layout
+from classifier.search.sequences import CODE, LETTERS, Sequences, expand, offsets
+from classifier.search.smith_waterman import GAP_OPEN, align_pairs
+
+_INTEGERS = (
+    "query target low high score query_start query_end target_start target_end "
+    "matches pairs first_block last_block"
+)
+ALIGNMENT = np.dtype([*((name, np.int64) for name in _INTEGERS.split()), ("scale", np.float64)])
+"""Ranges are half-open. `low` and `high` bound the diagonals searched: target minus query position."""
+
+_LAMBDA, _K = 0.267, 0.041  # For BLOSUM62 with gaps of 11 and 1.
+_MATRIX_CELLS = 1 << 22
+_SLACK = 15  # Diagonals on each side of a first, narrow try.
+
+
+class Alignments(NamedTuple):
+    table: np.ndarray
+    blocks: np.ndarray  # Ungapped stretches, last first: query start, target start, length.
+
+    @classmethod
+    def join(cls, *parts: "Alignments") -> "Alignments":
+        table = np.concatenate([part.table.view(np.int64) for part in parts]).view(ALIGNMENT)
+        shift = np.repeat(offsets([len(p.blocks) for p in parts])[:-1], [len(p.table) for p in parts])
+        table["first_block"] += shift
+        table["last_block"] += shift
+        return cls(table, np.concatenate([part.blocks for part in parts]))
+
+    def take(self, which: np.ndarray) -> "Alignments":
+        return Alignments(
+            self.table.take(np.flatnonzero(which) if which.dtype == bool else which), self.blocks
+        )
+
+    def compact(self) -> "Alignments":
+        """Without the blocks of alignments that are gone."""
+        table = self.table.copy()
+        starts = offsets(table["last_block"] - table["first_block"])
+        blocks = self.blocks[expand(table["first_block"], table["last_block"])[1]]
+        table["first_block"], table["last_block"] = starts[:-1], starts[1:]
+        return Alignments(table, blocks)
+
+    def swapped(self) -> "Alignments":
+        table = self.table.copy()
+        for end in ("", "_start", "_end"):
+            table[f"query{end}"], table[f"target{end}"] = (
+                self.table[f"target{end}"],
+                self.table[f"query{end}"],
+            )
+        return Alignments(table, self.blocks.take([1, 0, 2], axis=1))
+
+    def span(self, side: str) -> np.ndarray:
+        return self.table[f"{side}_end"] - self.table[f"{side}_start"]
+
+    @property
+    def identity(self) -> np.ndarray:
+        return self.table["matches"] / np.maximum(
+            self.span("query") + self.span("target") - self.table["pairs"], 1
+        )
+
+    @property
+    def bits(self) -> np.ndarray:
+        """Corrected for composition."""
+        return to_bits(self.table["scale"] * self.table["score"])
+
+    def overhang(self, queries: Sequences, targets: Sequences) -> np.ndarray:
+        """How much further both proteins go on, unaligned, at the two ends together."""
+        table = self.table
+        query_rest = lengths(queries, table["query"]) - table["query_end"]
+        target_rest = lengths(targets, table["target"]) - table["target_end"]
+        return np.minimum(table["query_start"], table["target_start"]) + np.minimum(query_rest, target_rest)
+
+
+def to_bits(score: np.ndarray) -> np.ndarray:
+    return (_LAMBDA * score - log(_K)) / log(2)
+
+
+def lengths(sequences: Sequences, which: np.ndarray) -> np.ndarray:
+    return sequences.starts[which + 1] - sequences.starts[which]
+
+
+def align(
+    queries: Sequences,
+    targets: Profiles,
+    query: np.ndarray,
+    target: np.ndarray,
+    band: tuple[np.ndarray, np.ndarray] | None = None,
+) -> Alignments:
+    """The best local alignment of each pair, in no fixed order, inside its band if one is given."""
+    rows, columns = lengths(queries, query), lengths(targets.centres, target)
+    table = np.zeros(len(query), ALIGNMENT)
+    table["query"], table["target"] = query, target
+    table["low"] = np.clip(band[0], 1 - rows, columns - 1) if band else 1 - rows
+    table["high"] = np.clip(band[1], table["low"], columns - 1) if band else columns - 1
+    shorter = np.minimum(rows, columns)
+    wide = (shorter * HIGHEST_SCORE > 32_000) | (rows > 32_000)
+    parts = [Alignments(table[:0], np.zeros((0, 3), np.int32))]
+    for chosen, cell in ((~wide, np.int16), (wide, np.int32)):
+        if chosen.any():
+            part = table.take(np.flatnonzero(chosen))
+            lanes = part["high"] - part["low"] + 2 * LANES
+            width = np.minimum(lanes, columns[chosen] + 2 * LANES)
+            cells = max(_MATRIX_CELLS, int(width.max()) * (isqrt(rows.max()) + 2))
+            slabs = rows[chosen] // (cells // width - 1) + 3
+            state, matrix = _aligned(int((2 * lanes * slabs).max()), cell), _aligned(cells, cell)
+            blocks = np.empty((shorter[chosen].sum(), 3), np.int32)
+            used = align_pairs(targets, queries, part, blocks, state, matrix, np.zeros(LETTERS, np.int64))
+            parts.append(Alignments(part, blocks[:used]))
+    return Alignments.join(*parts)
+
+
+def align_relatives(
+    queries: Sequences, targets: Profiles, query: np.ndarray, target: np.ndarray
+) -> Alignments:
+    """For pairs that are likely to be close: try the band from corner to corner, and the rest only if that fails."""
+    excess = lengths(targets.centres, target) - lengths(queries, query)
+    band = np.minimum(excess, 0) - _SLACK, np.maximum(excess, 0) + _SLACK
+    found = align(queries, targets, query, target, band)
+    settled = (found.overhang(queries, targets.centres) < _SLACK) & (found.identity >= 0.5)
+    again = found.table[~settled]
+    return Alignments.join(found.take(settled), align(queries, targets, again["query"], again["target"]))
+
+
+class Stretches(NamedTuple):
+    """The parts of alignments that lie inside given ranges."""
+
+    start: np.ndarray  # On the other sequence.
+    end: np.ndarray
+    pairs: np.ndarray
+    score: np.ndarray
+
+
+def stretches(
+    queries: Sequences, targets: Profiles, found: Alignments, side: str, start: np.ndarray, end: np.ndarray
+) -> Stretches:
+    """Cut each alignment down to a range of its query or target, and say where that lies on the other."""
+    out = np.zeros((4, len(start)), np.int64)
+    _cut(queries, targets, found, int(side == "target"), (start.astype(np.int64), end.astype(np.int64)), out)
+    return Stretches(*out)
+
+
+@kernel
+def _cut(queries: Sequences, targets: Profiles, found: Alignments, side: int, ranges: Any, out: Any) -> None:
+    for index, pair in enumerate(found.table):
+        origin, stride, _ = layout(targets.centres, pair.target)
+        letters = queries.letters[queries.starts[pair.query] :]
+        pairs = score = reached = 0
+        for block in range(pair.last_block - 1, pair.first_block - 1, -1):
+            row, column, length = found.blocks[block, 0], found.blocks[block, 1], found.blocks[block, 2]
+            own, other = found.blocks[block, side], found.blocks[block, 1 - side]
+            first, last = max(ranges[0][index] - own, 0), min(ranges[1][index] - own, length)
+            if first >= last:
+                continue
+            if pairs:
+                score -= GAP_OPEN + row + column - reached
+            else:
+                out[0, index] = other + first
+            for step in range(first, last):
+                score += targets.scores[origin + CODE[letters[row + step]] * stride + column + step]
+            pairs, reached = pairs + last - first, row + column + 2 * last
+            out[1, index] = other + last
+        out[2, index], out[3, index] = pairs, score
+
+
+def _aligned(size: int, cell: type) -> np.ndarray:
+    """Uninitialised cells that start on a cache line."""
+    cells = np.empty(size + LANES, cell)
+    skip = -cells.ctypes.data % 64 // cells.itemsize
+    return cells[skip : skip + size]

@@ -1,0 +1,153 @@
+"""The default method: call families on whole queries, and then on whatever those calls leave unexplained."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.model import EXACT, TANGLED, VECTOR_LENGTH
+from classifier.results import CALL
+from classifier.search.alignments import Alignments
+from classifier.search.candidates import Candidates, find_candidates
+from classifier.search.confidence import Network
+from classifier.search.database import Database
+from classifier.search.evidence import Outcome, gather_neighbours, hit_table
+from classifier.search.matches import find_matches
+from classifier.search.sequences import Sequences, expand, ranks
+
+THRESHOLD = {False: 0.55, True: 0.4}
+"""The confidence at which a family is assigned, without and with `sensitive`."""
+
+_LATER_THRESHOLD = 0.8  # What is left of a protein is less likely to hold a family than a whole protein is.
+_WORTH_NEIGHBOURS = 0.15
+_TANGLED_COVERAGE = 0.7
+_REPEAT_COVERAGE = 0.5
+_SHORTEST_REST = 40
+_ROUNDS = 8
+
+
+class Pieces(NamedTuple):
+    record: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+
+
+def search(database: Database, queries: Sequences, k: int, sensitive: bool) -> Outcome:
+    network = Network.of(database.arrays)
+    pieces = Pieces(np.arange(queries.size), np.zeros(queries.size, np.int64), queries.lengths)
+    all_calls, all_found, all_fillers = [], [], []
+    for round_ in range(_ROUNDS):
+        origin = queries.starts[pieces.record]
+        matches = find_matches(database, queries.cut(origin + pieces.start, origin + pieces.end), sensitive)
+        candidates = find_candidates(database, matches)
+        confidence = _confidence(database, network, candidates)
+        threshold = _LATER_THRESHOLD if round_ else THRESHOLD[sensitive]
+        chosen, assigned = _choose(candidates, confidence, threshold, with_guesses=round_ == 0)
+        found, fillers = gather_neighbours(
+            database, matches, candidates, chosen, confidence[chosen] >= _WORTH_NEIGHBOURS, k
+        )
+        has_call = np.isin(found.table["query"], candidates.query[chosen])
+        all_found.append(_placed(found.take(has_call).compact(), pieces))
+        all_fillers.append(fillers[has_call] | (round_ > 0))
+        all_calls.append(_calls(database, candidates, confidence, chosen, assigned, pieces))
+        if round_ == 0:
+            vectors = matches.vectors
+        explained = candidates.claims.alignment[candidates.claim[chosen[assigned]]]
+        pieces = _rest(pieces, Alignments.join(matches.proteins, matches.profiles).table[explained])
+        if not len(pieces.record):
+            break
+    calls = np.concatenate(all_calls)
+    calls = calls[np.argsort(calls["record"], kind="stable")]
+    found = _nearest_first(
+        database, Alignments.join(*all_found), np.concatenate(all_fillers), calls
+    ).compact()
+    return Outcome(hit_table(database, queries, vectors, VECTOR_LENGTH, found), found.blocks, calls, vectors)
+
+
+def _confidence(database: Database, network: Network, candidates: Candidates) -> np.ndarray:
+    confidence, claims = network.confidence(candidates.features), candidates.claims
+    # Where several families share one range, a part of it could be any of them.
+    tangled = database.domains[claims.domain[candidates.claim], TANGLED] > 0
+    confidence[tangled & (claims.covered[candidates.claim] < _TANGLED_COVERAGE)] /= 3
+    return confidence
+
+
+def _choose(
+    candidates: Candidates, confidence: np.ndarray, threshold: float, with_guesses: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The candidates to report, best supported first, and which of them are assigned."""
+    bits = candidates.claims.bits[candidates.claim]
+    order = np.lexsort((-bits, -confidence, candidates.query))
+    place = np.argsort(order)
+    assigned = confidence.round(3) >= threshold
+    one, other = candidates.rivals
+    assigned[one[place[other] < place[one]]] = False
+    chosen = order[assigned[order] | (with_guesses & (ranks(candidates.query[order]) == 0))]
+    return chosen, assigned[chosen]
+
+
+def _calls(
+    database: Database,
+    candidates: Candidates,
+    confidence: np.ndarray,
+    chosen: np.ndarray,
+    assigned: np.ndarray,
+    pieces: Pieces,
+) -> np.ndarray:
+    """One for each candidate's best claim, and for each repeat of its family in the same alignment."""
+    claims, best = candidates.claims, candidates.claim[chosen]
+    at = claims.alignment
+    call, claim = expand(np.searchsorted(at, at[best]), np.searchsorted(at, at[best], side="right"))
+    repeat = (
+        assigned[call]
+        & (claims.key[claim] == claims.key[best[call]])
+        & (claims.covered[claim] >= _REPEAT_COVERAGE)
+    )
+    call, claim = (values[repeat | (claim == best[call])] for values in (call, claim))
+    piece, calls = candidates.query[chosen[call]], np.zeros(len(call), CALL)
+    calls["record"], calls["family"] = pieces.record[piece], candidates.family[chosen[call]]
+    calls["start"], calls["end"] = (
+        pieces.start[piece] + claims.start[claim],
+        pieces.start[piece] + claims.end[claim],
+    )
+    calls["confidence"], calls["assigned"] = confidence[chosen[call]].round(3), assigned[call]
+    calls["exact"] = database.domains[claims.domain[claim], EXACT]
+    return calls
+
+
+def _placed(found: Alignments, pieces: Pieces) -> Alignments:
+    """Compact alignments of pieces, as alignments of their records."""
+    table, shift = found.table, pieces.start[found.table["query"]]
+    table["query"] = pieces.record[table["query"]]
+    table["query_start"] += shift
+    table["query_end"] += shift
+    found.blocks[:, 0] += np.repeat(shift, table["last_block"] - table["first_block"])
+    return found
+
+
+def _rest(pieces: Pieces, explained: np.ndarray) -> Pieces:
+    """What lies before, between and after the alignments, in the pieces that have any."""
+    rest = []
+    covered: dict[int, list[tuple[int, int]]] = {}
+    for piece, start, end in explained[["query", "query_start", "query_end"]].tolist():
+        covered.setdefault(piece, []).append((start, end))
+    records, starts, ends = (values.tolist() for values in pieces)
+    for piece, ranges in covered.items():
+        reached, length = 0, ends[piece] - starts[piece]
+        for start, end in (*sorted(ranges), (length, length)):
+            if start - reached >= _SHORTEST_REST:
+                rest.append((records[piece], starts[piece] + reached, starts[piece] + start))
+            reached = max(reached, end)
+    return Pieces(*np.array(rest, np.int64).reshape(-1, 3).T)
+
+
+def _nearest_first(
+    database: Database, found: Alignments, fillers: np.ndarray, calls: np.ndarray
+) -> Alignments:
+    """By score, after the best neighbour that has the best supported family."""
+    order = np.lexsort((found.table["target"], -found.bits, found.table["query"]))
+    found, record = found.take(order), found.table["query"][order]
+    family = calls["family"][np.searchsorted(calls["record"], record)]
+    eligible = np.flatnonzero(~fillers[order] & database.has_family(found.table["target"], family))
+    later = np.ones(len(record), bool)
+    later[eligible[ranks(record[eligible]) == 0]] = False
+    return found.take(np.lexsort((later, record)))

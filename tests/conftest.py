@@ -1,0 +1,68 @@
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from classifier.proteins import Reference
+
+STARTER = Path(__file__).parent.parent / "classifier" / "data"
+# The families of the proteins in tests/inputs.
+INPUT_FAMILIES = {"PF00163", "PF01479", "PF00044", "PF02800", "PF00085", "PF00186", "PF00121"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skip: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def starter_reference():
+    from classifier.reading.references import read_reference
+
+    tables = {"labels": STARTER / "domains.tsv.xz", "families": STARTER / "families.tsv"}
+    return read_reference([STARTER / "reference.fasta.xz"], **tables)
+
+
+@pytest.fixture(scope="session")
+def small_reference(starter_reference):
+    """About 300 of the starter's proteins."""
+    members = defaultdict(list)
+    for protein in starter_reference.proteins:
+        if len(protein.sequence) < 700:
+            for family in protein.families:
+                members[family].append(protein)
+    others = [family for family in sorted(members) if len(members[family]) >= 12][::20][:20]
+    chosen = [protein for family in sorted(INPUT_FAMILIES) for protein in members[family][:25]]
+    chosen += [protein for family in others for protein in members[family][:12]]
+    proteins = list({protein.id: protein for protein in chosen}.values())
+    families = {family: starter_reference.families[family] for p in proteins for family in p.families}
+    return Reference(proteins, families)
+
+
+@pytest.fixture(scope="session")
+def small_reference_fasta(small_reference, tmp_path_factory):
+    path = tmp_path_factory.mktemp("reference") / "small.fasta"
+    path.write_text(
+        "".join(f">{p.id} {';'.join(p.families)}\n{p.sequence}\n" for p in small_reference.proteins)
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def small_model_path(small_reference, tmp_path_factory):
+    from classifier.build import build
+
+    path = tmp_path_factory.mktemp("models") / "small"
+    build(small_reference, source={"name": "Small reference"}).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def small_model(small_model_path):
+    from classifier.model import Model
+
+    return Model.open(small_model_path)
