@@ -1,5 +1,6 @@
 """The workers' side of a job: taking the next step fairly, and storing what it gave."""
 
+import logging
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from ratvec_site import storage
 from ratvec_site.jobs import table
 from ratvec_site.jobs.models import ACTIVE, Chunk, Job, Lane, Merge, Status
 from ratvec_site.leases import State
+
+logger = logging.getLogger(__name__)
 
 
 def jobs_with_waiting_steps() -> QuerySet[Job]:
@@ -101,10 +104,10 @@ def _commit(step: Chunk | Merge, update_job: Callable[[], bool], files: list[str
         if step.update_if_held(state=State.DONE, **fields) and update_job():
             return
         transaction.set_rollback(True)
-    # The lease was lost, or the job was cancelled or deleted.
     for name in files:
         storage.files.delete(name)
     step.release()
+    logger.info("%s: result dropped, as the job has ended or the lease was lost.", step)
 
 
 def _while_active(job: Job) -> QuerySet[Job]:

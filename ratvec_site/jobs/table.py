@@ -24,7 +24,7 @@ from classifier.proteins import Record
 from classifier.results import Row
 
 FORMAT_VERSION = 1
-STATUSES = ("assigned", "unassigned", "skipped")
+STATUSES = ("assigned", "skipped", "unassigned")  # In the order of sorting.
 NUMBERS = ("length", "confidence", "identity", "coverage", "evalue", "distance")
 SORTS = ("record", "id", "status", "family", *NUMBERS)
 KEYS = np.dtype(

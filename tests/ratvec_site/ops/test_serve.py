@@ -1,0 +1,128 @@
+import gzip
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.services import SETUPS, free_port, until
+
+
+@pytest.fixture(scope="module", params=SETUPS)
+def service(request, new_service, small_model_path):
+    with new_service(request.param).add_model(small_model_path) as service:
+        service.main = service.serve().start()
+        yield service
+
+
+only_embedded = pytest.mark.parametrize("service", ["embedded"], indirect=True)
+
+
+def test_it_is_ready_when_it_says_so(service, proteins, expected):
+    assert "ratvec createadmin" in service.logs()
+    assert service.http.get("/readyz").status_code == 200
+    assert service.http.get("/static/admin/css/base.css").status_code == 200
+    assert service.results(service.submit(proteins(3000))) == expected(proteins(3000))
+    families = text_string_to_metric_families(service.http.get("/metrics").text)
+    samples = {(one.name, *one.labels.values()): one.value for family in families for one in family.samples}
+    assert samples["ratvec_jobs", "finished"] >= 1 and samples["ratvec_workers",] == 1
+
+
+def test_simultaneous_callers_each_get_their_own_job_and_retries_share_one(service, proteins, expected):
+    def call(count):
+        files, headers = {"file": proteins(count)}, {"Idempotency-Key": "same"}
+        job = service.http.post("/api/v1/jobs/", files=files, headers=headers).headers["Location"]
+        return job, service.results(job)
+
+    counts = [count for count in range(1, 11) for _ in range(4)]
+    with ThreadPoolExecutor(len(counts)) as pool:
+        jobs, tables = zip(*pool.map(call, counts), strict=True)
+    assert len(set(jobs)) == 10
+    assert list(tables) == [expected(proteins(count)) for count in counts]
+
+
+@only_embedded
+@pytest.mark.parametrize("filling", [b"A", b"\n", b">a\n", b"ACDEFGHIKL\n"])
+def test_a_bomb_is_refused_under_a_memory_cap(service, filling):
+    resource = pytest.importorskip("resource")
+    web = [pid for pid in service.main.pids() if b"ops.web" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    for pid in web:
+        resource.prlimit(pid, resource.RLIMIT_DATA, (1_000_000_000, resource.RLIM_INFINITY))
+    bomb = gzip.compress(b">a\n") + gzip.compress(filling * (10**7 // len(filling))) * 1000
+    answer = service.http.post("/api/v1/jobs/", files={"file": bomb})
+    assert answer.status_code == 422 and "limit" in answer.json()["detail"]
+    peaks = [int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in web]
+    assert max(peaks) < 400_000  # Kilobytes.
+
+
+@only_embedded
+def test_an_administrator_needs_a_sound_password(service):
+    assert service.run("createadmin", "root", input="123\n", check=False).returncode == 2
+    service.run("createadmin", "root", input="a long enough phrase\n")
+    with httpx.Client(base_url=service.url, follow_redirects=True, trust_env=False) as browser:
+        form = browser.get("/admin/").url
+        fields = {"username": "root", "password": "a long enough phrase"}
+        browser.post(form, data=fields | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        assert browser.get("/admin/").url.path == "/admin/"
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "parent killed"])
+def test_no_process_outlives_the_command(service, how):
+    if service.main.process.poll() is not None:
+        service.main.start()
+    if how == "ctrl-c":
+        service.main.signal(signal.SIGINT)
+        assert service.main.process.wait() == 0
+    else:
+        service.main.process.kill()
+        service.main.process.wait()
+    until(lambda: not service.main.pids())
+    assert "Traceback" not in service.logs()
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_web_tiers_started_at_once_share_one_new_database(new_service, setup, small_model_path, tmp_path):
+    # The small model stands in for the starter, which takes long to build.
+    hook = f"import classifier.starter as s, pathlib; s.starter_model = lambda _: pathlib.Path('{small_model_path}')"
+    (tmp_path / "sitecustomize.py").write_text(hook)
+    with new_service(setup, PYTHONPATH=str(tmp_path)) as service:
+        servers = [
+            service.serve("--no-worker"),
+            service.server("serve", "--no-worker", "--port", free_port()),
+        ]
+        for server in [server.launch() for server in servers]:
+            server.wait()
+        assert [model["id"] for model in service.http.get("/api/v1/models/").json()["results"]] == [
+            "starter:1"
+        ]
+        ready = service.http.get("/readyz")
+        assert (ready.status_code, ready.json()["worker"], ready.json()["model"]) == (503, False, True)
+
+
+def refusal(service, *arguments):
+    ran = service.run(*arguments, check=False)
+    assert (ran.returncode, len(ran.stderr.splitlines())) == (2, 1), ran.stderr
+    return ran.stderr
+
+
+def test_a_port_in_use_gets_one_line(new_service):
+    with new_service() as service, socket.create_server(("127.0.0.1", service.port)):
+        assert "already in use" in refusal(service, "serve", "--port", service.port)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("RATVEC_DATA_DIR", f"{__file__}/data", "Cannot write to the data folder"),
+        ("RATVEC_PUBLIC_URL", "example.org", "https://"),
+        ("RATVEC_KEEP_DAYS", "many", "whole number"),
+        ("DATABASE_URL", f"postgres://ratvec@127.0.0.1:{free_port()}/ratvec", "Cannot open the database"),
+    ],
+    ids=["data folder", "public url", "number", "database"],
+)
+def test_an_unusable_setting_gets_one_line(new_service, name, value, cause):
+    with new_service(**{name: value}) as service:
+        assert cause in refusal(service, "serve", "--port", service.port)

@@ -1,0 +1,249 @@
+"""Real, throwaway servers on loopback, for tests and benchmarks."""
+
+import itertools
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+RATVEC = [sys.executable, "-P", "-c", "import sys, ratvec_site.cli; sys.exit(ratvec_site.cli.main())"]
+SETUPS = ("embedded", "postgres")
+
+# Below the range that the system hands to outgoing connections, so a port stays free over a restart.
+_ports = itertools.count(10_000 + os.getpid() % 100 * 200)
+
+
+class MissingProgram(Exception):
+    pass
+
+
+def program(name):
+    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    if not (path := shutil.which(name) or (debian and debian[-1])):
+        raise MissingProgram(f"{name} is not installed")
+    return str(path)
+
+
+def clean_environment():
+    ours = ("RATVEC_", "DATABASE_URL", "CELERY_", "AWS_", "DJANGO_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+
+
+def free_port():
+    for port in _ports:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+
+
+def until(condition, seconds=90):
+    """Wait for the condition to give something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Nothing came of {condition} in {seconds} s")
+        time.sleep(0.05)
+    return outcome
+
+
+class Server:
+    """A command in a process group of its own. It can be started again after it has been stopped."""
+
+    def __init__(self, command, log, ready, **options):
+        self.command, self.log, self.ready, self.options = list(map(str, command)), log, ready, options
+        self.process = None
+
+    def launch(self):
+        with self.log.open("a") as log:
+            self._log_start = log.tell()
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            self.process = subprocess.Popen(self.command, start_new_session=True, **streams, **self.options)
+        return self
+
+    def wait(self):
+        def is_ready():
+            if self.process.poll() is not None:
+                raise RuntimeError(f"{self.command} ended:\n{self.log.read_text()}")
+            return self.ready.encode() in self.log.read_bytes()[self._log_start :]
+
+        until(is_ready, 600)
+        return self
+
+    def start(self):
+        return self.launch().wait()
+
+    def signal(self, number):
+        """To every process of the group, as a terminal or a failing machine would."""
+        os.killpg(self.process.pid, number)
+
+    def kill(self):
+        if self.process and self.process.returncode is None:
+            self.signal(signal.SIGKILL)
+            self.process.wait()
+
+    def pids(self):
+        listing = subprocess.check_output(["ps", "-A", "-o", "pid=,pgid=,stat="], text=True).splitlines()
+        rows = map(str.split, listing)
+        return [int(pid) for pid, group, state in rows if int(group) == self.process.pid and state[0] != "Z"]
+
+
+class Redis(Server):
+    def __init__(self, folder):
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}/0"
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        super().__init__(command, folder / "redis.log", "Ready to accept", cwd=folder)
+
+
+class Postgres(Server):
+    def __init__(self):
+        initdb, self.port, self._names = program("initdb"), free_port(), itertools.count()
+        self.folder = Path(tempfile.mkdtemp(prefix="ratvec-postgres-"))
+        options = {"cwd": self.folder, "env": os.environ | {"LC_ALL": "C"}}
+        if os.getuid() == 0:  # It refuses to run as root.
+            shutil.chown(self.folder, "postgres")
+            options["user"] = "postgres"
+        arguments = ["--no-sync", "--auth=trust", "--username=ratvec", "--encoding=UTF8", "data"]
+        subprocess.run([initdb, *arguments], check=True, capture_output=True, **options)
+        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        super().__init__(command, self.folder / "log", "ready to accept connections", **options)
+
+    def new_database(self):
+        import psycopg
+
+        server, name = f"postgresql://ratvec@127.0.0.1:{self.port}", f"ratvec{next(self._names)}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def kill(self):
+        if self.process and self.process.poll() is None:
+            self.process.send_signal(signal.SIGQUIT)  # Ends its backends too, with no checkpoint.
+            self.process.wait()
+
+    def remove(self):
+        self.kill()
+        shutil.rmtree(self.folder)
+
+
+class S3(Server):
+    """SeaweedFS, with made-up credentials."""
+
+    KEY, SECRET = "test-key", "test-secret"
+
+    def __init__(self, folder):
+        credentials = [{"accessKey": self.KEY, "secretKey": self.SECRET}]
+        identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
+        (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        parts = itertools.product(("master", "volume", "filer", "s3"), ("port", "port.grpc"))
+        ports = {f"{part}.{kind}": free_port() for part, kind in parts}
+        self.url = f"http://127.0.0.1:{ports['s3.port']}"
+        command = [program("weed"), "server", "-ip=127.0.0.1", "-dir=.", "-s3", "-s3.config=s3.json"]
+        command += ["-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=64"]
+        command += ["-volume.max=50", "-s3.port.iceberg=0"]
+        command += [f"-{part}.localSocket={part}.sock" for part in ("filer", "s3")]
+        command += [f"-{name}={port}" for name, port in ports.items()]
+        super().__init__(command, folder / "s3.log", "Start Seaweed S3", cwd=folder, env=clean_environment())
+
+    def client(self):
+        import boto3
+
+        keys = {"aws_access_key_id": self.KEY, "aws_secret_access_key": self.SECRET}
+        return boto3.client("s3", endpoint_url=self.url, region_name="us-east-1", **keys)
+
+    def new_bucket(self, name):
+        """The settings that point a service at it."""
+        self.client().create_bucket(Bucket=name)
+        return {
+            "RATVEC_S3_BUCKET": name,
+            "RATVEC_S3_ENDPOINT": self.url,
+            "AWS_ACCESS_KEY_ID": self.KEY,
+            "AWS_SECRET_ACCESS_KEY": self.SECRET,
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
+
+class Service:
+    """An installation in `folder`, and a client of it. `variables` are its settings."""
+
+    def __init__(self, folder, **variables):
+        self.folder, self.data, self.port = folder, folder / "data", free_port()
+        folder.mkdir(parents=True, exist_ok=True)
+        self.environment = clean_environment() | {"RATVEC_DATA_DIR": str(self.data)} | variables
+        self.url = f"http://127.0.0.1:{self.port}"
+        limits = httpx.Limits(max_keepalive_connections=0)  # So that it outlives a restart.
+        self.http = httpx.Client(base_url=self.url, timeout=300, trust_env=False, limits=limits)
+        self.servers = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.http.close()
+        for server in self.servers:
+            server.kill()
+
+    def run(self, *arguments, check=True, **options):
+        """A `ratvec` command, to its end."""
+        return self._run([*RATVEC, *map(str, arguments)], check, **options)
+
+    def python(self, code):
+        """Run code with the service's Django set up, and return what it prints."""
+        setup = "import ratvec_site.bootstrap as bootstrap; bootstrap.setup(migrate=False)\n"
+        return self._run([sys.executable, "-c", setup + code], check=True).stdout.strip()
+
+    def _run(self, command, check, **options):
+        ran = subprocess.run(command, env=self.environment, capture_output=True, text=True, **options)
+        if check and ran.returncode:
+            raise RuntimeError(ran.stderr)
+        return ran
+
+    def add_model(self, path, name="small"):
+        self.run("models", "import", path, "--name", name, "--default")
+        return self
+
+    def server(self, *arguments, **variables):
+        log = self.folder / f"{arguments[0]}-{len(self.servers)}.log"
+        self.servers.append(Server([*RATVEC, *arguments], log, "is ready", env=self.environment | variables))
+        return self.servers[-1]
+
+    def serve(self, *options):
+        return self.server("serve", "--port", self.port, *options)
+
+    def worker(self, processes=2, **variables):
+        return self.server("worker", "--processes", processes, **variables)
+
+    def logs(self):
+        return "".join(server.log.read_text() for server in self.servers if server.process)
+
+    def submit(self, fasta, **fields):
+        """The job's path in the API."""
+        response = self.http.post("/api/v1/jobs/", files={"file": ("proteins.fasta", fasta)}, data=fields)
+        if response.status_code != 202:
+            raise RuntimeError(f"{response.status_code} {response.text}")
+        return response.headers["Location"]
+
+    def state(self, job, wait=0):
+        return self.http.get(job, params={"wait": wait}).raise_for_status().json()
+
+    def wait(self, job, seconds=90):
+        def ended():
+            state = self.state(job, wait=10)
+            return state["status"] not in ("queued", "running") and state
+
+        return until(ended, seconds)
+
+    def results(self, job, format="tsv", seconds=90):
+        if (state := self.wait(job, seconds))["status"] != "finished":
+            raise RuntimeError(state)
+        return self.http.get(f"{job}results.{format}").raise_for_status().content
