@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
@@ -31,6 +32,17 @@ def read_checked(file: IO[bytes]) -> Iterator[tuple[Iterable[Record], int]]:
             kept.clear()
             again.seek(start)
             yield read_fasta(again), count
+
+
+@contextmanager
+def rewindable(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The file itself, or a copy of a pipe, which is checked on the way so that it cannot be endless."""
+    if file.seekable():
+        yield file
+        return
+    with tempfile.SpooledTemporaryFile(_KEPT_BYTES) as copy:
+        deque(read_fasta(io.BufferedReader(_Tee(file, copy))), maxlen=0)
+        yield copy
 
 
 class _Tee(io.RawIOBase):

@@ -147,12 +147,12 @@ class _Parser:
         if length < limits.MIN_RESIDUES:
             self._without_sequence += 1
             if not length and re.search(r"\s[A-Z]{25}", header):
-                notes = ["The sequence seems to be on the header's line; start a new line after the name."]
+                notes = ["the sequence seems to be on the header's line, so start a new line after the name"]
         elif looks_like_nucleotides(text):
             self._nucleotides += 1
-            notes.append("Looks like nucleotides, not a protein.")
+            notes.append("looks like nucleotides, not a protein")
         name, description = _read_header(header, notes)
-        return Record(number, name or f"sequence_{number}", description, sequence, length, " ".join(notes))
+        return Record(number, name or f"sequence_{number}", description, sequence, length, "; ".join(notes))
 
     def refuse_nucleotides(self) -> None:
         if self._nucleotides > 0.9 * (self.count - self._without_sequence):
@@ -168,9 +168,9 @@ def _read_header(header: str, notes: list[str]) -> tuple[str, str]:
         header = header.translate(_CONTROLS)
     name, description, *_ = *header.split(None, 1), "", ""
     if not name:
-        notes.append("The record has no id, so one was generated.")
+        notes.append("the record has no id, so one was generated")
     if len(name) > limits.MAX_ID:
-        notes.append(f"The id was cut to {limits.MAX_ID} characters.")
+        notes.append(f"the id was cut to {limits.MAX_ID} characters")
     if "\ufffd" in name:
-        notes.append("The id has bytes that are not UTF-8; save the file as UTF-8 to keep them.")
+        notes.append("the id has bytes that are not UTF-8, so save the file as UTF-8 to keep them")
     return name[: limits.MAX_ID], description[: limits.MAX_DESCRIPTION].strip()

@@ -91,7 +91,7 @@ def _reason(fault: str) -> str:
         return "with no family"
     if fault == FRAGMENT:
         return "as fragments"
-    return "as too short or too long" if fault.startswith("Too ") else "with no readable sequence"
+    return "as too short or too long" if fault.startswith("too ") else "with no readable sequence"
 
 
 def _distinct(labels: tuple[Label, ...]) -> tuple[Label, ...]:

@@ -35,7 +35,7 @@ def read_residues(text: str) -> Residues:
     untidy_lines = 0
     try:
         if _THREE_LETTER_CODES.match(text.lstrip()):
-            raise _Unusable("Written in three-letter codes; give one letter a residue.")
+            raise _Unusable("written in three-letter codes, so give one letter a residue")
         if _is_plain(text):
             sequence = "".join(text.split())
         else:
@@ -95,9 +95,9 @@ def _join_lines(text: str, notes: list[str]) -> str:
     if stray and not parts:
         raise _foreign_text(stray)
     if stray:
-        notes.append(f"Text after the sequence was ignored: {_quote(stray)}.")
+        notes.append(f"text after the sequence was ignored: {_quote(stray)}")
     if spaced:
-        notes.append("Spaces or position numbers were removed.")
+        notes.append("spaces or position numbers were removed")
     return "".join(parts)
 
 
@@ -120,7 +120,7 @@ def _is_damaged_sequence(words: list[str]) -> bool:
 def _foreign_text(line: str) -> _Unusable:
     foreign = _FOREIGN.search(_NUMBER.sub("", line))
     character = f" ({foreign[0]!r} is not a residue)" if foreign else ""
-    return _Unusable(f"The sequence holds other text{character}: {_quote(line)}.")
+    return _Unusable(f"the sequence holds other text{character}: {_quote(line)}")
 
 
 def _quote(line: str) -> str:
@@ -133,25 +133,25 @@ def _letters(sequence: str, notes: list[str]) -> str:
     for gap in _GAPS:
         sequence = sequence.replace(gap, "")
     if len(sequence) < with_gaps:
-        notes.append("Alignment gaps were removed.")
+        notes.append("alignment gaps were removed")
     sequence = sequence.rstrip("*")
-    for mark, name in (("*", "An inner stop (*)"), ("?", "A question mark")):
+    for mark, name in (("*", "an inner stop (*)"), ("?", "a question mark")):
         if mark in sequence:
-            notes.append(f"{name} was read as an unknown residue.")
+            notes.append(f"{name} was read as an unknown residue")
             sequence = sequence.replace(mark, "X")
     return sequence
 
 
 def _check_length(sequence: str) -> None:
     if not sequence:
-        raise _Unusable("No sequence follows the header.")
+        raise _Unusable("no sequence follows the header")
     if len(sequence) > limits.MAX_RESIDUES:
         raise _Unusable(_too_long())
     if len(sequence) < limits.MIN_RESIDUES:
-        raise _Unusable(f"Too short: a protein needs at least {limits.MIN_RESIDUES} residues.")
+        raise _Unusable(f"too short: a protein needs at least {limits.MIN_RESIDUES} residues")
     if len(sequence) - sequence.count("X") < limits.MIN_RESIDUES:
-        raise _Unusable(f"Nearly all unknown (X): fewer than {limits.MIN_RESIDUES} residues are known.")
+        raise _Unusable(f"nearly all unknown (X): fewer than {limits.MIN_RESIDUES} residues are known")
 
 
 def _too_long() -> str:
-    return f"Too long: the limit is {limits.MAX_RESIDUES:,} residues."
+    return f"too long: the limit is {limits.MAX_RESIDUES:,} residues"

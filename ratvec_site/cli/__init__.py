@@ -6,24 +6,14 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from classifier import __version__
 from classifier.errors import InputError
+from ratvec_site.cli.bars import say
 
 _MODULES = ("classify", "build", "evaluate", "submit", "service", "models", "spelling")
 _REFUSED, _FAILED, _INTERRUPTED = 2, 1, 130
-_WRONG_PATH = (
-    errno.ENOENT,
-    errno.EACCES,
-    errno.EPERM,
-    errno.EISDIR,
-    errno.ENOTDIR,
-    errno.EEXIST,
-    errno.EROFS,
-    errno.ENAMETOOLONG,
-    errno.ELOOP,
-)
+_WRONG_PATH = FileNotFoundError, FileExistsError, PermissionError, IsADirectoryError, NotADirectoryError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _FAILED
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-        return _fail(message, _REFUSED if error.errno in _WRONG_PATH else _FAILED)
+        refused = isinstance(error, _WRONG_PATH) or error.errno in (errno.EROFS, errno.ENAMETOOLONG)
+        return _fail(message, _REFUSED if refused else _FAILED)
     except MemoryError:
         return _fail("Out of memory.", _FAILED)
     except KeyboardInterrupt:
@@ -55,13 +46,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ratvec {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _MODULES:
-        if find_spec(f"{__name__}.{name}"):
-            import_module(f"{__name__}.{name}").register(subparsers)
+        import_module(f"{__name__}.{name}").register(subparsers)
     return parser
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"ratvec: {message}", file=sys.stderr)
+    say(f"ratvec: {message}")
     return status
 
 

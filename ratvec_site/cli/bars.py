@@ -23,6 +23,10 @@ def say_caveat(source: Mapping[str, str]) -> None:
         say(f"Note: {caveat}{offer}")
 
 
+def say_tally(counts: Mapping[str, int]) -> None:
+    say(", ".join(f"{counts[status]:,} {status}" for status in ("assigned", "unassigned", "skipped")) + ".")
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal; in a log, a line for each step and for each tenth of the work."""
@@ -38,6 +42,8 @@ def progress_bar() -> Iterator[Progress]:
         if bar is None:
             layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
             bar = tqdm(desc=step, total=1.0, bar_format=layout, leave=False, miniters=0, dynamic_ncols=True)
+        if share < bar.n:
+            bar.reset()
         bar.set_description_str(step, refresh=step != bar.desc)
         bar.update(min(share, 1.0) - bar.n)
 

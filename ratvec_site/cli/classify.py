@@ -6,15 +6,15 @@ import gc
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from classifier.errors import InputError
 from classifier.formats import FORMATS
-from classifier.progress import Progress
+from classifier.progress import Progress, silent
 from ratvec_site.cli import files, options
-from ratvec_site.cli.bars import progress_bar, say, say_caveat
+from ratvec_site.cli.bars import progress_bar, say_caveat, say_tally
 
 if TYPE_CHECKING:
     from classifier.model import Model
@@ -42,25 +42,20 @@ def run(args: Namespace) -> None:
     format = options.chosen_format(args)
     tally: Counter[str] = Counter()
     with ExitStack() as stack:
-        source = stack.enter_context(files.open_input(args.fasta))
-        files.refuse_overwriting(args.output, source)
-        output = stack.enter_context(files.open_output(args.output))
-        if format == "npz" and output.isatty():
-            raise InputError("npz is a binary format. Name a file for it with -o.")
+        source, output = stack.enter_context(files.open_query(args.fasta, args.output, format))
         model = _open_model(args.model, stack) if args.model else None
         records, total = stack.enter_context(read_checked(source))
         model = model or _open_starter()  # Only now, so that a refusal never waits for its first build.
         say_caveat(model.manifest["source"])
-        with progress_bar() as progress:
-            if output.isatty():  # The rows themselves show the progress, and a bar would garble them.
-                progress = lambda step, share: None  # noqa: E731
-            from classifier.classify import classify
+        from classifier.classify import classify
 
+        # On a terminal the rows themselves show the progress, and a bar would garble them.
+        with nullcontext(silent) if output.isatty() else progress_bar() as progress:
             batches = classify(
                 model, records, neighbours=neighbours, sensitive=args.sensitive, threads=args.threads
             )
             output.writelines(FORMATS[format].write(_counted(batches, total, tally, progress)))
-    say(", ".join(f"{tally[status]:,} {status}" for status in ("assigned", "unassigned", "skipped")) + ".")
+    say_tally(tally)
     gc.freeze()  # Spares the last collection at exit.
 
 
@@ -79,9 +74,8 @@ def _open_model(path: Path, stack: ExitStack) -> Model:
 
 
 def _open_starter() -> Model:
-    from classifier.starter import starter_model
-
     from classifier.model import Model
+    from classifier.starter import starter_model
 
     with progress_bar() as progress:
         return Model.open(starter_model(progress))

@@ -158,7 +158,7 @@ def test_bad_records_are_skipped_with_a_reason():
         ("MetSerAspLysIleIleHisLeuThrAspAsp", "three-letter"),
         ("Met Ser Asp Lys Ile Ile His Leu Thr Asp Asp", "three-letter"),
         ("X" * 50 + "MKV", "unknown"),
-        ("-" * 50, "No sequence"),
+        ("-" * 50, "no sequence"),
     ],
     ids=range(10),
 )
