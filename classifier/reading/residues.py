@@ -35,7 +35,7 @@ def read_residues(text: str) -> Residues:
     untidy_lines = 0
     try:
         if _THREE_LETTER_CODES.match(text.lstrip()):
-            raise _Unusable("written in three-letter codes, so give one letter a residue")
+            raise _Unusable("written in three-letter codes instead of one letter a residue")
         if _is_plain(text):
             sequence = "".join(text.split())
         else:

@@ -21,13 +21,17 @@ def open_input(name: str) -> Iterator[IO[bytes]]:
             yield file
 
 
+def refuse_overwriting(output: str, source: IO[bytes]) -> None:
+    path = Path(output)
+    if output != "-" and path.is_file() and os.path.samestat(path.stat(), os.fstat(source.fileno())):
+        raise InputError(f"{output} is the input, and would be overwritten. Choose another name.")
+
+
 @contextmanager
 def open_query(fasta: str, output: str, format: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Both ends of a classification, opened before any work, so that a wrong path shows at once."""
     with open_input(fasta) as source:
-        path = Path(output)
-        if output != "-" and path.is_file() and os.path.samestat(path.stat(), os.fstat(source.fileno())):
-            raise InputError(f"{output} is the input, and would be overwritten. Choose another name.")
+        refuse_overwriting(output, source)
         with open_output(output) as target:
             if format == "npz" and target.isatty():
                 raise InputError("npz is a binary format. Name a file for it with -o.")
