@@ -9,6 +9,7 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
 
 from classifier.reading.limits import MAX_BYTES
 from ratvec_site import storage
@@ -17,8 +18,8 @@ from ratvec_site.refusals import Forbidden, LengthRequired, Refusal, TooLarge, U
 from ratvec_site.storage.folder import require_room
 
 CONTENT_SECURITY_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 PROBLEM_TYPE = "application/problem+json"
 PROBES = ("/healthz", "/readyz", "/metrics")
@@ -98,8 +99,11 @@ def _is_api(request: HttpRequest) -> bool:
 
 def _answer(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     response = problem(refusal.status, str(refusal), refusal.retry_after)
-    if not _is_api(request):  # A page would need the session, and so the database.
-        response.content, response["Content-Type"] = f"{refusal}\n".encode(), "text/plain; charset=utf-8"
+    if not _is_api(request) and request.headers.get("Accept") != "application/json":
+        # Rendered without the request, whose user would need the database.
+        words = {"problem": response.reason_phrase, "advice": str(refusal)}
+        response.content = render_to_string("error.html", words).encode()
+        response["Content-Type"] = "text/html; charset=utf-8"
     return response
 
 

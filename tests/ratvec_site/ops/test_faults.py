@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from classifier.build import build
+from classifier.model import Model
+from classifier.reading.references import read_reference
 from tests.services import SETUPS, until
 
 HOOKS = Path(__file__).parents[2] / "faults"
@@ -76,6 +79,11 @@ class Site:
                     time.sleep(0.1)
                     self.pause()
 
+    def models(self, name):
+        return [
+            one for one in self.service.http.get("/api/v1/models/").json()["results"] if one["name"] == name
+        ]
+
     def ready(self):
         return self.service.http.get("/readyz").json()
 
@@ -114,19 +122,40 @@ def undisturbed(expected, fasta):
     return expected(fasta)
 
 
+@pytest.fixture(scope="module")
+def other_reference(small_reference_fasta, tmp_path_factory):
+    path = tmp_path_factory.mktemp("other") / "reference.fasta"
+    path.write_text("".join(small_reference_fasta.read_text().splitlines(keepends=True)[:80]))
+    return path
+
+
+@pytest.fixture(scope="module")
+def other_model_path(other_reference):
+    build(read_reference([other_reference])).save(path := other_reference.with_name("model"))
+    return path
+
+
+START_BUILD = """
+from django.core.files import File
+from ratvec_site.catalogue import builds, models
+builds.submit(models.Build(name="{name}"), [("reference", File(open("{path}", "rb"), "reference.fasta"))])
+"""
+
+
 def result(site, job):
     return site.service.results(job, seconds=60)
 
 
 @pytest.mark.parametrize("victim", ["process", "worker", "service"])
-def test_sigkill_mid_job_and_mid_build(site, victim, fasta, undisturbed, builds):
+def test_sigkill_mid_job_and_mid_build(site, victim, fasta, undisturbed, other_reference, other_model_path):
     site.close()
-    build = builds.start(site.service)
+    site.service.python(START_BUILD.format(name=victim, path=other_reference))
     job = site.halfway(fasta)  # Also shows that a build holds up no job.
     site.held(2)
     site.kill(victim)
     assert result(site, job) == undisturbed
-    assert builds.outcome(site.service, build) == builds.undisturbed
+    [built] = until(lambda: site.models(victim), 60)
+    assert built["checksum"] == Model.open(other_model_path).manifest["checksum"]
 
 
 def test_default_settings_resume_within_a_minute(new_service, small_model_path, fasta, undisturbed):

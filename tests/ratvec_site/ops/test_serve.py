@@ -86,7 +86,7 @@ def test_no_process_outlives_the_command(service, how):
 @pytest.mark.parametrize("setup", SETUPS)
 def test_web_tiers_started_at_once_share_one_new_database(new_service, setup, small_model_path, tmp_path):
     # The small model stands in for the starter, which takes long to build.
-    hook = f"import classifier.starter as s, pathlib; s.starter_model = lambda _: pathlib.Path('{small_model_path}')"
+    hook = f"import classifier.starter as s; s.starter_model = lambda _: s.Path('{small_model_path}')"
     (tmp_path / "sitecustomize.py").write_text(hook)
     with new_service(setup, PYTHONPATH=str(tmp_path)) as service:
         servers = [
