@@ -24,11 +24,9 @@ _MEMBER = re.compile(rf"(?:[^/]+/)?({re.escape(store.MANIFEST)}|[A-Za-z]\w{{0,10
 
 def export_model(folder: Path, file: IO[bytes]) -> None:
     """The same model always gives the same bytes in a file."""
-    arrays = store.read_manifest(folder, KIND)["checksums"]
+    names = [store.MANIFEST, *_array_files(folder)]
     with zipfile.ZipFile(file, "w") as archive:
-        for name in [store.MANIFEST, *(f"{array}.npy" for array in arrays)]:
-            if not _MEMBER.fullmatch(name) or "/" in name:
-                raise store.damaged(folder, store.MANIFEST)
+        for name in names:
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o644 << 16
             with (folder / name).open("rb") as source, archive.open(entry, "w", force_zip64=True) as target:
@@ -39,7 +37,7 @@ def import_model(file: IO[bytes], folder: Path) -> None:
     """Unpack an archive from anywhere. The folder appears only once the model has passed every check."""
     store.check_destination(folder)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-        draft = Path(scratch, "archive")
+        draft = Path(scratch, "in the archive")  # Messages call a model by its folder's name.
         draft.mkdir()
         try:
             _unpack(file, draft)
@@ -77,9 +75,21 @@ def _unpack(file: IO[bytes], folder: Path) -> None:
             raise ModelError(
                 f"The model takes {size / 1e6:,.0f} MB, which would leave too little of the disk free."
             )
-        for name, entry in members.items():
-            # With any other method, `zipfile` may expand far more at once than it was asked for.
-            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ModelError("The archive uses a rare compression. Export the model again.")
-            with archive.open(entry) as source, (folder / name).open("xb") as target:
-                shutil.copyfileobj(source, target, 1 << 20)
+        _extract(archive, members[store.MANIFEST], folder / store.MANIFEST)
+        for name in _array_files(folder):
+            _extract(archive, members[name], folder / name)
+
+
+def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: Path) -> None:
+    # With any other method, `zipfile` may expand far more at once than it was asked for.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ModelError("The archive uses a rare compression. Export the model again.")
+    with archive.open(entry) as source, path.open("xb") as target:
+        shutil.copyfileobj(source, target, 1 << 20)
+
+
+def _array_files(folder: Path) -> list[str]:
+    arrays = store.read_manifest(folder, KIND)["checksums"]
+    if not all(map(str.isidentifier, arrays)):
+        raise store.damaged(folder, store.MANIFEST)
+    return [f"{array}.npy" for array in arrays]

@@ -1,5 +1,6 @@
 """Progress and messages, all on standard error."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -41,7 +42,10 @@ def progress_bar() -> Iterator[Progress]:
         nonlocal bar
         if bar is None:
             layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
-            bar = tqdm(desc=step, total=1.0, bar_format=layout, leave=False, miniters=0, dynamic_ncols=True)
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80  # Some terminals state no size.
+            bar = tqdm(
+                desc=step, total=1.0, bar_format=layout, leave=False, miniters=0, ncols=width - 1, nrows=20
+            )
         if share < bar.n:
             bar.reset()
         bar.set_description_str(step, refresh=step != bar.desc)
