@@ -18,6 +18,16 @@ valid_name = RegexValidator(
 )
 
 
+class Series(models.Model):
+    """Counts a name's versions, so that a deleted version's label never comes to mean another model."""
+
+    name = models.CharField(max_length=NAME_LENGTH, primary_key=True)
+    versions = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class ModelVersion(models.Model):
     """One immutable model. Jobs pin a version, so nothing done here changes their results."""
 
@@ -61,6 +71,11 @@ class ModelVersion(models.Model):
     @property
     def state(self) -> str:
         return "default" if self.is_default else "retired" if self.retired else "offered"
+
+    @property
+    def origin(self) -> str:
+        name, release = self.source.get("name", ""), self.source.get("release")
+        return f"{name} ({release})" if release else name
 
     @property
     def archive_name(self) -> str:

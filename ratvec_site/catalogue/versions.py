@@ -7,7 +7,7 @@ from typing import IO
 
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
-from django.db.models import Max, ProtectedError
+from django.db.models import ProtectedError
 from django.utils import timezone
 
 from classifier import archive, starter
@@ -15,7 +15,7 @@ from classifier.errors import InputError
 from classifier.model import Model
 from classifier.progress import Progress, silent
 from ratvec_site.catalogue import files
-from ratvec_site.catalogue.models import STARTER, ModelVersion, valid_name
+from ratvec_site.catalogue.models import STARTER, ModelVersion, Series, valid_name
 
 
 def choose(label: str = "") -> ModelVersion:
@@ -90,8 +90,9 @@ def stored(folder: Path, name: str) -> Iterator[ModelVersion]:
 
 def add(model: ModelVersion, default: bool) -> None:
     with _exclusively():
-        newest = ModelVersion.objects.filter(name=model.name).aggregate(Max("version"))["version__max"]
-        model.version = (newest or 0) + 1
+        series, _ = Series.objects.get_or_create(name=model.name)
+        model.version = series.versions = series.versions + 1
+        series.save()
         model.save()
         if default or not ModelVersion.objects.filter(is_default=True).exists():
             make_default(model)
