@@ -13,6 +13,7 @@ app.conf.update(
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # None is acknowledged late, so none is.
     worker_lost_wait=1,
     worker_proc_alive_timeout=60,
     broker_connection_retry_on_startup=True,
@@ -22,6 +23,7 @@ if settings.BROKER_URL:
     app.conf.broker_url = settings.BROKER_URL
     app.conf.broker_transport_options = {"socket_timeout": 10, "socket_connect_timeout": 5}
 else:
+    app.conf.broker_url = "localhost"  # Kombu asks for a host, whatever the transport.
     app.conf.broker_transport = "ratvec_site.broker:Transport"
     app.conf.broker_transport_options = {"folder": str(settings.DATA_DIR / "broker")}
 

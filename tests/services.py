@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -200,7 +200,7 @@ class Service:
     def python(self, code):
         """Run code with the service's Django set up, and return what it prints."""
         setup = "import ratvec_site.bootstrap as bootstrap; bootstrap.setup(migrate=False)\n"
-        return self._run([sys.executable, "-c", setup + code], check=True).stdout.strip()
+        return self._run([sys.executable, "-P", "-c", setup + code], check=True).stdout.strip()
 
     def _run(self, command, check, **options):
         ran = subprocess.run(command, env=self.environment, capture_output=True, text=True, **options)
@@ -211,6 +211,14 @@ class Service:
     def add_model(self, path, name="small"):
         self.run("models", "import", path, "--name", name, "--default")
         return self
+
+    def sign_in(self, name):
+        """From now on the client is this new user."""
+        token = self.python(
+            "from django.contrib.auth.models import User; from ratvec_site.accounts import tokens\n"
+            f"print(tokens.create(User.objects.create_user({name!r}), 'test')[1])"
+        )
+        self.http.headers["Authorization"] = f"Bearer {token}"
 
     def server(self, *arguments, **variables):
         log = self.folder / f"{arguments[0]}-{len(self.servers)}.log"
@@ -247,3 +255,16 @@ class Service:
         if (state := self.wait(job, seconds))["status"] != "finished":
             raise RuntimeError(state)
         return self.http.get(f"{job}results.{format}").raise_for_status().content
+
+
+@contextmanager
+def throwaway(setup, **variables):
+    """An empty installation on one of the SETUPS, with servers of its own."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ratvec-")))
+        if setup == "postgres":
+            stack.callback((postgres := Postgres()).remove)
+            stack.callback((redis := Redis(folder)).kill)
+            variables["DATABASE_URL"] = postgres.start().new_database()
+            variables["CELERY_BROKER_URL"] = redis.start().url
+        yield stack.enter_context(Service(folder, **variables))

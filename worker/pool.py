@@ -3,8 +3,10 @@
 import logging
 import os
 import sys
+import warnings
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 
 from classifier.errors import ModelError
 from classifier.model import Model
@@ -18,7 +20,6 @@ def main(size: str, ready_fd: str, model: str = "") -> None:
     end_with_parent()
     bootstrap.setup(migrate=False)
     from classifier.classify import warm_up
-
     from ratvec_site.celery import app
 
     try:  # Compiled once here, the kernels are ready in every forked process.
@@ -28,6 +29,7 @@ def main(size: str, ready_fd: str, model: str = "") -> None:
         logger.error("The default model cannot be used. %s", error)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's.
     signals.worker_ready.connect(lambda **_: os.write(int(ready_fd), b"."), weak=False)
+    warnings.simplefilter("ignore", SecurityWarning)  # Who runs the service is the operator's choice.
     app.conf.imports = ["worker.tasks"]
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat", f"--concurrency={size}"]
     app.worker_main(["--quiet", "worker", *options])

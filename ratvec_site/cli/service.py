@@ -29,6 +29,7 @@ def register(subparsers: Subparsers) -> None:
 
     worker = subparsers.add_parser("worker", help="run one worker for the service")
     _add_processes(worker)
+    worker.add_argument("--check", action="store_true", help="only tell whether one is live on this machine")
     worker.set_defaults(run=_work)
 
     admin = subparsers.add_parser("createadmin", help="create an administrator of the service")
@@ -76,7 +77,13 @@ def _serve(args: Namespace) -> int:
 
 
 def _work(args: Namespace) -> int:
-    _set_up()
+    _set_up(migrate=not args.check)
+    if args.check:
+        from ratvec_site.jobs.models import Worker
+
+        live = Worker.objects.live().filter(host=socket.gethostname()).count()
+        say(f"Live workers on this machine: {live}")
+        return 0 if live else 1
     return _supervise(args, "The worker is ready (Ctrl-C stops it).")
 
 

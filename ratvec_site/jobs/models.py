@@ -127,7 +127,7 @@ class Job(models.Model):
         expires_at: datetime | None = now + settings.KEEP_JOBS if settings.KEEP_JOBS else None
         still_active = Job.objects.filter(pk=self.pk, status__in=ACTIVE)
         if ended := still_active.update(status=status, ended_at=now, expires_at=expires_at, **fields):
-            logger.info("%s %s. %s", self, status, fields.get("error", ""))
+            logger.info("%s", f"{self} {status}. {fields.get('error', '')}".rstrip())
         return bool(ended)
 
 

@@ -29,8 +29,9 @@ JOB_ROUTES = [route for route in ROUTES if "<uuid:" in route]
 
 
 def url(route, job):
-    values = ARGUMENTS | {"id": job.id, "job_id": job.id}
-    return re.sub(r"<(?:\w+:)?(\w+)>", lambda match: str(values.get(match[1], 1)), route)
+    """Any number in it is the job's, which is how the admin names it."""
+    route = re.sub(r"<uuid:\w+>", str(job.id), route)
+    return re.sub(r"<(?:\w+:)?(\w+)>", lambda match: str(ARGUMENTS.get(match[1], job.number)), route)
 
 
 def signed_in(user, **options):
@@ -102,9 +103,9 @@ def test_no_other_page_gives_a_link_away(finished_job, job, outsiders):
 
 
 def test_the_admin_is_for_staff(job, alice):
-    for route in ROUTES:
-        if route.startswith("/admin/"):
-            for client in (Client(), signed_in(alice)):
+    for client in (Client(), signed_in(alice)):
+        for route in ROUTES:
+            if route.startswith("/admin/"):
                 assert client.get(url(route, job)).status_code in (302, 403, 404), route
 
 

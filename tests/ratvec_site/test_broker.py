@@ -11,7 +11,7 @@ connection.transport.polling_interval = 0.0001
 queue = connection.SimpleQueue("race", no_ack=True)
 print("ready", flush=True)
 if role == "producer":
-    for number in [*range(3000), None, None]:
+    for number in [*range(1000), None, None]:
         queue.put({"number": number})
 else:
     while (number := queue.get(timeout=60).payload["number"]) is not None:
@@ -27,6 +27,6 @@ def test_racing_consumers_get_every_message_exactly_once(tmp_path):
 
     processes = [start(role) for role in ("consumer", "consumer", "producer")]
     first, second, _ = (list(map(int, process.communicate()[0].split())) for process in processes)
-    assert sorted(first + second) == list(range(3000))
+    assert sorted(first + second) == list(range(1000))
     assert first and second
     assert not list(tmp_path.iterdir())

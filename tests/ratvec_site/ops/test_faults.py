@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sqlite3
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -25,7 +26,10 @@ class Site:
     def __init__(self, service):
         self.service, self.faults = service, service.folder / "faults"
         self.faults.mkdir()
-        service.environment |= {"PYTHONPATH": str(HOOKS), "FAULTS": str(self.faults)}
+        service.environment |= {
+            "PYTHONPATH": os.pathsep.join([str(HOOKS), *sys.path]),
+            "FAULTS": str(self.faults),
+        }
         self.web, self.worker = service.serve("--no-worker"), service.worker()
         self.start()
 
