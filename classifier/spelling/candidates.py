@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from classifier.kpca import Projection, Scaling
 from classifier.neighbours import nearest
@@ -17,7 +18,8 @@ from classifier.strings.representatives import commonest, evenly
 from classifier.strings.similarities import Kondrak, Similarity, SpacedSeeds
 
 _WORDS_IN_A_CELL = 400
-_CELLS_SEARCHED = 48
+_CELLS_SEARCHED = 32
+_COMMON_WORDS = 6000
 _NO_LETTER = re.compile(r"[\W_]")
 
 
@@ -79,24 +81,34 @@ class DefaultSpace(_Space):
         skeletons = list(map(skeleton, words))
         space = cls._fit(evenly(sorted(set(skeletons)), 1000), 128, "sqrt")
         vectors = _directions(space.embed(skeletons, threads))
-        cells = MiniBatchKMeans(len(words) // _WORDS_IN_A_CELL + 1, init="random", n_init=1, random_state=0)
-        cell = cells.set_params(batch_size=4096).fit_predict(vectors.astype(np.float32))
+        size = len(words) // _WORDS_IN_A_CELL + 1
+        cells = MiniBatchKMeans(size, init="random", n_init=1, max_iter=2, batch_size=4096, random_state=0)
+        with threadpool_limits(1):  # So that the model is the same on any number of cores.
+            cell = cells.fit_predict(vectors.astype(np.float32))
+        # Frequency lists are often in lower case throughout.
+        count = np.array([counts[word] or counts[word.lower()] for word in words], np.float64)
+        # A slip moves a short word far. So the commonest stand before the cells, and are always searched.
+        common = np.argsort([-counts[word] for word in words], kind="stable")[:_COMMON_WORDS]
+        cell[common[count[common] > 0]] = -1
         order = np.argsort(cell, kind="stable")
         return {
             **space.arrays,
             "words": pack([words[number] for number in order]),
             "skeletons": pack([skeletons[number] for number in order]),
+            "counts": count[order],
             "vectors": vectors[order],
             "centres": cells.cluster_centers_.round().astype(np.int8),
-            "cell_starts": np.searchsorted(cell[order], np.arange(cells.n_clusters + 1)),
+            "cell_starts": np.searchsorted(cell[order], np.arange(size + 1)),
         }
 
     def nearest(self, words: Sequence[str], count: int) -> tuple[np.ndarray, np.ndarray]:
+        """`count` of the commonest words, and then as many of the others."""
         queries, centres = _directions(self.embed(list(map(skeleton, words)))), self.arrays["centres"]
         cells = nearest(centres, queries, min(_CELLS_SEARCHED, len(centres)))[0]
-        ranges = self.arrays["cell_starts"][cells[..., None] + [0, 1]]
-        indices, distances = nearest(self.arrays["vectors"], queries, count, ranges)
-        return indices, distances / 127
+        vectors, starts = self.arrays["vectors"], self.arrays["cell_starts"]
+        common = nearest(vectors[: starts[0]], queries, count)
+        others = nearest(vectors, queries, count, starts[cells[..., None] + [0, 1]])
+        return np.hstack([common[0], others[0]]), np.hstack([common[1], others[1]]) / 127
 
 
 def _directions(vectors: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ _CLASSES = str.maketrans(dict.fromkeys("aeiouy", "a") | dict.fromkeys("bcdfghjkl
 
 class Candidate(NamedTuple):
     word: str
-    count: float
+    frequency: float
     distance: float  # In the embedding.
     skeleton_edits: int
 
@@ -32,11 +32,11 @@ def features(typed: str, candidate: Candidate) -> Features:
         ("skeleton edits", candidate.skeleton_edits),
         ("edits", OSA.distance(source, target)),
         ("other case", cases[0] != cases[1]),
-        ("frequency", log1p(candidate.count)),
+        ("frequency", log1p(candidate.frequency)),
         ("distance", candidate.distance),
         (f"skeleton edits {min(candidate.skeleton_edits, 4)}", 1),
         (f"case {cases[0]} {cases[1]}", 1),
-        ("listed", candidate.count > 0),
+        ("listed", candidate.frequency > 0),
     ]
     for before, old, new, after in _edits(f"^^{source}$$", f"^^{target}$$"):
         edit = f"\t{old}\t{new}\t"

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
+from threadpoolctl import threadpool_limits
 
 from classifier import store
 from classifier.errors import InputError
@@ -20,8 +20,9 @@ from classifier.strings.representatives import evenly
 KIND = "spelling"
 
 _SPACES: dict[str, type[DefaultSpace | PaperSpace]] = {"default": DefaultSpace, "paper": PaperSpace}
-_NEAREST = 80  # Words taken from the embedding,
-_RANKED = 12  # and those of them, with the fewest edits, that are scored in full.
+_NEAREST = 48  # Words taken from the embedding,
+_RANKED = 10  # and those of them, with the fewest edits, that are scored in full.
+_SPARE_EDITS = 2  # How many more edits than the closest a candidate may have.
 _BATCH = 4096
 _MOST_EXAMPLES = 30_000  # Bounds the memory that learning takes.
 
@@ -62,14 +63,11 @@ class Speller:
             raise InputError("The word list needs at least one word, and each on one line.")
         counts = Counter({_composed(word): count for word, count in (frequencies or {}).items()})
         progress("Embedding the words", 0)
-        arrays = _SPACES[method].build(vocabulary, counts, threads)
+        with threadpool_limits(1):  # The work is shared out already.
+            arrays = _SPACES[method].build(vocabulary, counts, threads)
         speller = cls({"method": method, "words": len(vocabulary)}, arrays)
         if method == "default":
             progress("Learning from the corrections", 0.7)
-            # Frequency lists are often in lower case throughout.
-            arrays["counts"] = np.array(
-                [counts[word] or counts[word.lower()] for word in speller._words], float
-            )
             speller._learn(corrections)
         progress("Done", 1)
         return speller
@@ -102,7 +100,7 @@ class Speller:
 
     def _candidates(self, words: Sequence[str]) -> Iterable[dict[str, ranking.Features]]:
         for word, row, distances in zip(words, *self._space.nearest(words, _NEAREST), strict=True):
-            numbers = row[row >= 0].tolist()
+            numbers, distances = row[row >= 0].tolist(), distances[row >= 0]
             skeletons = [self._skeletons[number] for number in numbers]
             closest = process.extract(skeleton(word), skeletons, scorer=OSA.distance, limit=_RANKED)
             counts = self.arrays["counts"][numbers]
@@ -111,6 +109,7 @@ class Speller:
                     self._words[numbers[place]], counts.item(place), distances.item(place), edits
                 )
                 for _, edits, place in closest
+                if edits <= closest[0][1] + _SPARE_EDITS
             )
             yield {candidate.word: ranking.features(word, candidate) for candidate in candidates}
 

@@ -122,7 +122,7 @@ def _add_subsequences(
                     carry[lane] = (matched | (before & ~total)) >> np.uint64(63)
                     state[lane] = total | (before ^ matched)
             for lane, member in enumerate(group):
-                out[string, member] += _count_bits(~state[lane])
+                out[string, member] += _count_bits(~state[lane])  # type: ignore[call-arg]
         for lane, member in enumerate(group):
             for key in keys[starts[member] + top : starts[member + 1]][:64]:
                 masks[key, lane] = 0

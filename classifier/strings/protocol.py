@@ -1,21 +1,23 @@
 """The paper's evaluation: for each family, its members against as many others, by cross-validation."""
 
-from collections.abc import Sequence
-from itertools import pairwise, product
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from classifier.build import build
+from classifier.classify import search
 from classifier.errors import InputError
-from classifier.learn.bulk import in_parts
-from classifier.learn.embedding import learn_embedding
-from classifier.learn.labelled import Labelled, arrange
-from classifier.model import FAMILY
 from classifier.neighbours import nearest
 from classifier.progress import Progress, silent
-from classifier.proteins import Reference
+from classifier.proteins import Protein, Reference
 from classifier.search.database import Database
 from classifier.search.matches import embed
+from classifier.search.sequences import Sequences
 from classifier.strings import paper
 from classifier.strings.lookup import majority
 from classifier.threads import ordered_map
@@ -25,6 +27,39 @@ NOTE = "Each family is a yes/no task, in which chance is 0.5. This is not the ac
 _FOLDS = 10
 _FEWEST_MEMBERS = 10
 _LARGEST = (1000, 2000, 3000, 4000)
+_ENOUGH_TESTED = 1000  # The default method needs a build for each fold, so it stops after this many proteins.
+
+
+class Task(NamedTuple):
+    family: str
+    size: int
+    proteins: np.ndarray
+    is_member: np.ndarray
+
+    def part(self, which: np.ndarray) -> "Task":
+        return self._replace(proteins=self.proteins[which], is_member=self.is_member[which])
+
+
+class Learnt:
+    """The default method learns from labels, so it is built without the fold that it is tested on."""
+
+    def __init__(
+        self, proteins: list[Protein], tested: np.ndarray, threads: int | None, progress: Progress
+    ) -> None:
+        self.sequences = [protein.sequence for protein in proteins]
+        numbered = [proteins[number]._replace(id=str(number)) for number in np.flatnonzero(~tested)]
+        self.model = model = build(Reference(numbered), threads=threads, progress=progress)
+        self.order = np.array([int(model.protein_id(number)) for number in range(len(numbered))])
+        held_out = Sequences.of([self.sequences[number] for number in np.flatnonzero(tested)])
+        vectors = np.vstack([model.arrays["vectors"], embed(Database(model.arrays), held_out)])
+        self.vectors = vectors[np.argsort([*self.order, *np.flatnonzero(tested)])]
+
+    def answer(self, training: Task, testing: Task) -> np.ndarray:
+        """Whether the family is assigned, when only the training proteins can be neighbours."""
+        database = Database(self.model.arrays, ~np.isin(self.order, training.proteins))
+        calls = search(self.model, database, [self.sequences[number] for number in testing.proteins], 1).calls
+        yes = calls["assigned"] & (calls["family"] == self.model.family_numbers[training.family])
+        return np.isin(np.arange(len(testing.proteins)), calls["record"][yes])
 
 
 def paper_protocol(
@@ -38,37 +73,47 @@ def paper_protocol(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """The accuracy, weighted by family size, for each number of leading dimensions and of neighbours."""
-    if method not in ("default", "paper") or min([*dimensions, *neighbours]) < 1:
+    """The accuracy, weighted by family size, of the vectors for each number of dimensions and neighbours.
+
+    For the default method the first result is that of its whole search, which has no such numbers.
+    """
+    if method not in ("default", "paper") or not neighbours or min([*dimensions, *neighbours]) < 1:
         raise InputError("The method is default or paper, and dimensions and neighbours are 1 or more.")
-    proteins, _ = arrange(reference)
-    families = _members(proteins)
-    tasks = [members for members in families if _FEWEST_MEMBERS <= len(members) < len(proteins.ids)]
+    proteins = sorted(reference.proteins, key=lambda protein: (protein.sequence, protein.families))
+    tasks = list(_tasks(proteins))
     if not tasks:
         raise InputError(
             f"The paper's protocol needs a family of {_FEWEST_MEMBERS} or more, and other proteins."
         )
-    # Dealt out in turn, so that every family is spread evenly over the folds.
-    shuffled = np.lexsort((np.random.default_rng(0).random(len(proteins.ids)), proteins.group))
-    fold = np.argsort(shuffled) % _FOLDS
-    progress("Embedding", 0)
+    fold, learnt = _folds(proteins), None
+    folds = min(_FOLDS, ceil(_ENOUGH_TESTED * _FOLDS / len(proteins))) if method == "default" else _FOLDS
     if method == "paper":
-        spaces = [
-            _paper_vectors(
-                proteins, families, similarity, n, max(dimensions, default=paper.DIMENSIONS), threads
-            )
-        ]
-    else:
-        spaces = [_default_vectors(proteins, fold % 2 != half, threads) for half in range(2)]
-    # A small reference spans fewer dimensions than were asked for.
-    width = spaces[0].shape[1]
-    sweep = list(product(dict.fromkeys(min(d, width) for d in dimensions or [width]), neighbours))
+        progress("Embedding", 0)
+        members, families = zip(
+            *((p.sequence, family) for p in proteins for family in p.families), strict=True
+        )
+        most = max(dimensions, default=paper.DIMENSIONS)
+        fitted = paper.fit(members, families, similarity=similarity, n=n, dimensions=most)
+        vectors = paper.embed(*fitted, [protein.sequence for protein in proteins], threads)
 
-    scores = []
-    for score in ordered_map(lambda task: _score(task, fold, spaces, sweep), tasks, threads):
-        scores.append(score)
-        progress("Cross-validating", 0.7 + 0.3 * len(scores) / len(tasks))
-    sizes = np.array(list(map(len, tasks)))
+    counts: Any = 0
+    for number in range(folds):
+
+        def report(_: str, share: float, number: int = number) -> None:
+            progress("Cross-validating", 0.2 + 0.8 * (number + 0.8 * share) / folds)
+
+        report("", 0)
+        if method == "default":
+            learnt = Learnt(proteins, fold == number, threads, report)
+            vectors = learnt.vectors
+        # A small reference spans fewer dimensions than were asked for.
+        widths = dict.fromkeys(min(d, vectors.shape[1]) for d in dimensions or vectors.shape[1:])
+        sweep = list(product(widths, neighbours))
+        count = partial(_count_right, fold == number, vectors, sweep, learnt)
+        counts += np.array(list(ordered_map(count, tasks, threads)))
+
+    sizes = np.array([task.size for task in tasks]) * (counts[:, 0] > 0)
+    scores = counts[:, 1:] / np.maximum(counts[:, :1], 1)
     results = [
         {
             "dimensions": d,
@@ -78,7 +123,7 @@ def paper_protocol(
                 str(top): _weighted(column[:top], sizes[:top]) for top in _LARGEST if top <= len(tasks)
             },
         }
-        for (d, k), column in zip(sweep, np.transpose(scores), strict=True)
+        for (d, k), column in zip([(None, None)] * bool(learnt) + sweep, scores.T, strict=True)
     ]
     return {
         "protocol": "paper",
@@ -86,7 +131,8 @@ def paper_protocol(
         **({"similarity": similarity, "n": n} if method == "paper" else {}),
         "accuracy": results[0]["accuracy"],
         "families": len(tasks),
-        "proteins": len(proteins.ids),
+        "proteins": len(proteins),
+        "folds_tested": folds,
         "note": NOTE,
         "results": results,
     }
@@ -97,73 +143,48 @@ def describe(result: dict[str, Any]) -> str:
     table = [["Dimensions", "Neighbours", *tops, f"All {result['families']:,}"]]
     for row in result["results"]:
         shares = (f"{share:.4f}" for share in [*row["largest"].values(), row["accuracy"]])
-        table.append([row["dimensions"], row["neighbours"], *shares])
+        table.append([row["dimensions"] or "whole search", row["neighbours"] or "-", *shares])
+    title = f"Accuracy, weighted by size, over families of {_FEWEST_MEMBERS} or more"
     lines = ("".join(f"{cell:>15}" for cell in row) for row in table)
-    return "\n".join([f"Accuracy over families of {_FEWEST_MEMBERS} or more, weighted by size", *lines, NOTE])
+    return "\n".join([f"{title}, on {result['folds_tested']} of {_FOLDS} folds", *lines, NOTE])
 
 
-def _members(proteins: Labelled) -> list[np.ndarray]:
-    """The proteins of each family, largest family first."""
-    protein, domain = proteins.domains_of(np.arange(len(proteins.ids)))
-    family, protein = np.unique([proteins.domains[domain, FAMILY], protein], axis=1)
-    return sorted(np.split(protein, np.flatnonzero(np.diff(family)) + 1), key=len, reverse=True)
+def _tasks(proteins: list[Protein]) -> Iterator[Task]:
+    """Largest family first."""
+    random, families = np.random.default_rng(0), defaultdict(list)
+    for number, protein in enumerate(proteins):
+        for family in protein.families:
+            families[family].append(number)
+    for family, members in sorted(families.items(), key=lambda item: (-len(item[1]), item[0])):
+        if _FEWEST_MEMBERS <= len(members) < len(proteins):
+            drawn = random.choice(len(proteins), min(2 * len(members), len(proteins)), replace=False)
+            others = drawn[~np.isin(drawn, members)][: len(members)]
+            # Chance stays one half where a family is most of the set. Shuffled, ties favour neither side.
+            both = random.permutation([*random.permutation(members)[: len(others)], *others])
+            yield Task(family, len(members), both, np.isin(both, members))
 
 
-def _paper_vectors(
-    proteins: Labelled,
-    families: list[np.ndarray],
-    similarity: str,
-    n: int,
-    dimensions: int,
-    threads: int | None,
-) -> np.ndarray:
-    letters, starts = proteins.sequences.letters.tobytes().decode(), proteins.sequences.starts.tolist()
-    sequences = [letters[start:stop] for start, stop in pairwise(starts)]
-    members, labels = zip(
-        *((sequences[m], str(f)) for f, family in enumerate(families) for m in family), strict=True
-    )
-    return paper.embed(
-        *paper.fit(members, labels, similarity=similarity, n=n, dimensions=dimensions), sequences, threads
-    )
+def _folds(proteins: list[Protein]) -> np.ndarray:
+    """Dealt out in turn, so that each family is spread evenly."""
+    shuffled = np.random.default_rng(1).permutation(len(proteins)).tolist()
+    return np.argsort(sorted(shuffled, key=lambda number: sorted(proteins[number].families))) % _FOLDS
 
 
-def _default_vectors(proteins: Labelled, learnt_from: np.ndarray, threads: int | None) -> np.ndarray:
-    """This embedding is learnt from labels, so it must never have seen the folds that it is tested on."""
-    teachers = proteins.take(np.flatnonzero(learnt_from))
-    arrays = learn_embedding(teachers, threads)
-    database, rest = (
-        Database(teachers.arrays() | arrays),
-        proteins.sequences.take(np.flatnonzero(~learnt_from)),
-    )
-    vectors = np.empty((len(learnt_from), arrays["vectors"].shape[1]), np.int8)
-    vectors[learnt_from] = arrays["vectors"]
-    vectors[~learnt_from] = np.vstack(
-        list(in_parts(lambda part: embed(database, rest.take(part)), rest.lengths, threads))
-    )
-    return vectors
-
-
-def _score(
-    members: np.ndarray, fold: np.ndarray, spaces: list[np.ndarray], sweep: list[tuple[int, int]]
-) -> np.ndarray:
-    """One family's accuracy for each (dimensions, neighbours). The spaces take turns over the folds."""
-    random = np.random.default_rng([len(members), *members[:1]])
-    drawn = random.choice(len(fold), min(2 * len(members), len(fold)), replace=False)
-    others = drawn[~np.isin(drawn, members)][: len(members)]
-    # Chance stays one half where a family is most of the set. Shuffling keeps ties from favouring a side.
-    task = random.permutation(np.concatenate([random.permutation(members)[: len(others)], others]))
-    is_member, right = np.isin(task, members), np.zeros(len(sweep))
-    for number in range(_FOLDS):
-        tested = fold[task] == number
-        if tested.all():
-            right += len(task) / 2
-            continue
-        vectors, most = spaces[number % len(spaces)][task], min(max(k for _, k in sweep), (~tested).sum())
-        found = {d: nearest(vectors[~tested, :d], vectors[tested, :d], most)[0] for d in dict(sweep)}
-        right += [
-            (majority(is_member[~tested][found[d][:, :k]]) == is_member[tested]).sum() for d, k in sweep
-        ]
-    return right / len(task)
+def _count_right(
+    tested: np.ndarray, vectors: np.ndarray, sweep: list[tuple[int, int]], learnt: Learnt | None, task: Task
+) -> list[int]:
+    """How many of the task's proteins are tested, and then how many each way of answering gets right."""
+    training, testing = task.part(~tested[task.proteins]), task.part(tested[task.proteins])
+    if not (len(training.proteins) and len(testing.proteins)):
+        return [0] * (1 + bool(learnt) + len(sweep))
+    answers = [learnt.answer(training, testing)] if learnt else []
+    most = min(max(k for _, k in sweep), len(training.proteins))
+    found = {
+        d: nearest(vectors[training.proteins, :d], vectors[testing.proteins, :d], most)[0]
+        for d in dict(sweep)
+    }
+    answers += [majority(training.is_member[found[d][:, :k]]) for d, k in sweep]
+    return [len(testing.proteins), *((answer == testing.is_member).sum() for answer in answers)]
 
 
 def _weighted(scores: np.ndarray, sizes: np.ndarray) -> float:

@@ -19,6 +19,7 @@ Rows = Callable[[Sequence[str]], np.ndarray]
 """Gives each string's similarity to every representative."""
 
 _MEMBERS_COMPARED = 10
+_MEMBERS_POOLED = 100
 
 
 class Similarity(ABC):
@@ -105,7 +106,7 @@ class SpacedSeeds(Similarity):
         """A family has each seed by the square root of the number of its members with that seed."""
         from scipy.sparse import csr_array
 
-        rows, postings = self._pooled(families)
+        rows, postings = self._pooled([evenly(family, _MEMBERS_POOLED) for family in families])
         seeds = csr_array(postings[::-1], shape=(len(postings.starts) - 1, len(families)))
         return rows, (seeds.T @ seeds).toarray()
 
