@@ -1,11 +1,13 @@
 import io
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 from django import forms
 
-from classifier.results import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
+from classifier.results import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS, Status
 from ratvec_site.jobs.models import NAME_LENGTH
-from ratvec_site.jobs.table import SORTS, STATUSES, Query
+from ratvec_site.jobs.table import SORTS, Query
+
+STATUSES = get_args(Status)
 
 
 class SubmitForm(forms.Form):

@@ -6,9 +6,9 @@ from typing import Any
 from django.core.paginator import Paginator
 
 from ratvec_site.jobs.models import Job
-from ratvec_site.jobs.table import STATUSES, Table
+from ratvec_site.jobs.table import Table
 from ratvec_site.pages.evidence import family
-from ratvec_site.pages.forms import TableForm
+from ratvec_site.pages.forms import STATUSES, TableForm
 
 ROWS_A_PAGE = 50
 CHARTED_FAMILIES = 8

@@ -47,7 +47,7 @@ class JobAdmin(ButtonAdmin):
 
     @admin.display(description="Owner", ordering="owner__username")
     def account(self, job: Job) -> str:
-        return str(job.owner or "(no account)")
+        return str(job.owner or "-")
 
     @admin.action(description="Cancel selected jobs")
     def cancel_selected(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:

@@ -60,10 +60,6 @@ class ModelVersionAdmin(ButtonAdmin):
     def status(self, model: ModelVersion) -> str:
         return badge(model.state)
 
-    @admin.display(description="Source")
-    def origin(self, model: ModelVersion) -> str:
-        return " ".join(model.source.get(key, "") for key in ("name", "release"))
-
     @admin.display(description="Proteins / families", ordering="proteins")
     def size(self, model: ModelVersion) -> str:
         return f"{model.proteins:,} / {model.families:,}"

@@ -35,7 +35,6 @@ class AccountAdmin(UserAdmin):
     inlines = [QuotaInline, TokenInline]
     list_display = [
         "username",
-        "email",
         "is_active",
         "is_staff",
         "active_jobs",

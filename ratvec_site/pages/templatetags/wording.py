@@ -3,7 +3,9 @@
 import re
 
 from django import template
+from django.utils.text import get_text_list
 
+from classifier.proteins import Family
 from ratvec_site.pages import figures
 
 register = template.Library()
@@ -15,7 +17,7 @@ UNIPROT_ID = re.compile(
     rf"(?:(?:sp|tr)\||UniRef\d+_)?({ACCESSION})(?:[.-]\d+)?(?:\|\w+|_[A-Z0-9]{{3,5}})?(?:/\d+-\d+)?", re.ASCII
 )
 INTERPRO_PAGES = {r"PF\d{5}": "entry/pfam", r"IPR\d{6}": "entry/InterPro", r"CL\d{4}": "set/pfam"}
-CERTAINTY = {0.99: "Almost certain", 0.9: "Very likely", 0.7: "Likely", 0.4: "Uncertain", 0: "Unlikely"}
+CERTAINTY = {0.995: "Almost certain", 0.9: "Very likely", 0.7: "Likely", 0.4: "Uncertain", 0: "Unlikely"}
 
 
 @register.filter
@@ -30,6 +32,16 @@ def interpro_url(family: str) -> str:
         if match := re.fullmatch(rf"({pattern})(?:\.\d+)?", family, re.ASCII):
             return f"https://www.ebi.ac.uk/interpro/{page}/{match[1]}/"
     return ""
+
+
+@register.filter
+def named(families: list[Family]) -> str:
+    return str(get_text_list([family.name or family.id for family in families], "and"))
+
+
+@register.filter
+def described(families: list[Family]) -> str:
+    return "; ".join(family.description for family in families if family.description)
 
 
 @register.filter
@@ -50,7 +62,7 @@ def certainty(confidence: float) -> str:
 
 @register.filter
 def evalue(value: float) -> str:
-    return f"{value:.2g}" if value < 100 else f"{value:.0f}"
+    return f"{value:.2g}" if value < 100 else f"{value:,.0f}"
 
 
 @register.filter

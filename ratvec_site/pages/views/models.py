@@ -54,6 +54,7 @@ def model_page(request: HttpRequest, name: str, number: int) -> HttpResponse:
         "search": search,
         "page": page,
         "listed": listed,
+        "clans": any(model.families[family].clan for family in page),
         "labelled": list(_with_room(listed)),
         "grid": figures.GRID,
         "all_dots": figures.dots(model.family_map),

@@ -1,0 +1,94 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from ratvec_site.catalogue import builds, versions
+from ratvec_site.catalogue.models import Build, ModelVersion
+from worker.builds import run_next
+
+pytestmark = pytest.mark.usefixtures("transactional_db", "data_folder")
+
+
+@pytest.fixture
+def lab(small_reference):
+    """Two families of five."""
+    of = {
+        family: [p for p in small_reference.proteins if p.families == (family,)]
+        for family in ("PF00085", "PF00186")
+    }
+    return [protein for members in of.values() for protein in members[:5]]
+
+
+@pytest.fixture
+def queued(lab):
+    fasta = "".join(f">{p.id} {p.families[0]}\n{p.sequence}\n" for p in lab)
+    builds.submit(
+        build := Build(name="lab"), [("reference", SimpleUploadedFile("lab.fasta", fasta.encode()))]
+    )
+    return build
+
+
+def stored_files(data_folder):
+    return {path.relative_to(data_folder).parts[0] for path in data_folder.rglob("*") if path.is_file()}
+
+
+def build_in_admin(client, **texts):
+    files = {field: SimpleUploadedFile(f"my {field}.txt", text.encode()) for field, text in texts.items()}
+    page = client.post("/admin/catalogue/build/add/", {"name": "lab", "method": "default", **files})[
+        "Location"
+    ]
+    assert run_next()
+    return client.get(page).text
+
+
+def test_a_labs_fasta_and_spreadsheet_become_a_model_with_a_report(admin_client, lab, data_folder):
+    fasta = "".join(f">{p.id} an enzyme\n{p.sequence}\n" for p in lab) + f">twin\n{lab[0].sequence}\n"
+    labels = "Our enzymes\nID;Family\n" + "".join(f"{p.id};{p.families[0]}\n" for p in lab) + "twin;PF00186\n"
+    page = build_in_admin(
+        admin_client, references=fasta, labels=labels, families="family,name\nPF00085,Trx\n"
+    )
+    assert "Added lab:1 (10 proteins, 2 families)" in page
+    assert "Duplicate" in page
+    assert "Conflicting" in page
+    assert "Trx" in {family.name for family in versions.choose("lab").open().families}
+    assert stored_files(data_folder) == {"models"}
+
+
+def test_a_failure_names_the_file_and_the_cause(admin_client):
+    page = build_in_admin(admin_client, references="@read\nACGT\n+\nIIII\n")
+    assert "my references.txt: The file is FASTQ" in page
+    assert not ModelVersion.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("error", "message"), [(MemoryError, "out of memory"), (KeyError, "log has the details")]
+)
+def test_a_fault_in_the_engine_fails_the_build_readably(queued, monkeypatch, error, message):
+    def fail(*arguments, **options):
+        raise error
+
+    monkeypatch.setattr("classifier.build.build", fail)
+    run_next()
+    queued.refresh_from_db()
+    assert queued.state == "failed"
+    assert message in queued.error
+
+
+def test_a_build_cancelled_at_the_last_moment_leaves_no_model_and_can_be_retried(
+    queued, monkeypatch, data_folder
+):
+    upload = versions.files.upload
+    with monkeypatch.context() as patch:
+        patch.setattr(versions.files, "upload", lambda *where: (upload(*where), builds.cancel(queued)))
+        run_next()
+    assert not ModelVersion.objects.exists()
+    assert stored_files(data_folder) == {"builds"}
+    builds.retry(queued)
+    run_next()
+    assert str(Build.objects.get().model) == "lab:1"
+
+
+def test_a_cancelled_build_is_not_run_and_deleting_it_removes_its_uploads(queued, data_folder):
+    builds.cancel(queued)
+    assert not run_next()
+    builds.delete(queued)
+    assert not stored_files(data_folder)

@@ -1,0 +1,109 @@
+import io
+import shutil
+
+import pytest
+
+from classifier.errors import CorruptModelError, InputError
+from ratvec_site.catalogue import versions
+from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.cli import main
+
+
+@pytest.fixture
+def add(transactional_db, data_folder, small_model_path):
+    return lambda name, default=False: versions.register(small_model_path, name, default)
+
+
+def test_the_first_model_is_the_default_and_names_count_their_versions(add):
+    first, second = add("lab"), add("lab")
+    assert (str(first), str(second)) == ("lab:1", "lab:2")
+    assert versions.choose() == first
+
+
+def test_a_name_means_its_default_or_else_its_newest_version(add):
+    default, _, _, newest = add("a"), add("a"), add("b"), add("b")
+    assert (versions.choose("a"), versions.choose("b")) == (default, newest)
+    assert versions.choose("b:1").version == 1
+
+
+def test_rolling_back_walks_through_earlier_defaults_but_not_retired_ones(add):
+    first, second, third, fourth = (add(name, default=True) for name in "abcd")
+    versions.retire(second)
+    versions.roll_back(fourth)
+    assert versions.choose() == third
+    with pytest.raises(InputError, match="no longer the default"):
+        versions.roll_back(fourth)  # A second click on the same button.
+    versions.roll_back(third)
+    assert versions.choose() == first
+    with pytest.raises(InputError, match="no earlier default"):
+        versions.roll_back(first)
+
+
+def test_a_retired_model_is_off_offer_until_reinstated(add):
+    _, old = add("new"), add("old")
+    versions.retire(old)
+    with pytest.raises(InputError, match="Choose one of: new:1"):
+        versions.choose("old")
+    versions.reinstate(old)
+    assert versions.choose("old") == old
+
+
+@pytest.mark.parametrize("remove", [versions.retire, versions.delete])
+def test_the_default_stays(add, remove):
+    model = add("lab")
+    with pytest.raises(InputError, match="is the default"):
+        remove(model)
+    assert versions.choose() == model
+
+
+def test_a_model_in_use_cannot_be_deleted(finished_job, small_model_path):
+    versions.register(small_model_path, "newer", default=True)
+    with pytest.raises(InputError, match="Jobs use"):
+        versions.delete(finished_job.model)
+    assert versions.choose(str(finished_job.model)).open().families
+
+
+def test_deleting_removes_the_files_and_never_frees_the_label(add):
+    _, model = add("a"), add("b")
+    versions.delete(model)
+    assert not model.folder().exists()
+    assert str(add("b")) == "b:2"
+
+
+@pytest.mark.parametrize("name", ["", "../up", "a b", "a:1", "x" * 61, "new\n"])
+def test_a_name_that_could_not_be_typed_back_is_refused(add, name):
+    with pytest.raises(InputError, match="Start with a letter"):
+        add(name)
+
+
+def test_a_file_damaged_after_opening_is_noticed(add):
+    model = add("lab")
+    model.open()
+    with (model.folder() / "residues.npy").open("r+b") as file:
+        file.seek(500)
+        file.write(b"????")
+    with pytest.raises(CorruptModelError):
+        model.open()
+    with pytest.raises(CorruptModelError):
+        versions.export(model, io.BytesIO())
+
+
+def test_the_commands_import_list_and_export(
+    transactional_db, data_folder, small_model_path, tmp_path, capsys
+):
+    archive = str(tmp_path / "lab.zip")
+    assert main(["models", "import", str(small_model_path), "--name", "lab"]) == 0
+    assert main(["models", "export", "lab", "-o", archive]) == 0
+    assert main(["models", "import", archive, "--name", "copy", "--default"]) == 0
+    assert main(["models", "list"]) == 0
+    rows = [line.split("\t")[:2] for line in capsys.readouterr().out.splitlines()]
+    assert rows == [["model", "state"], ["copy:1", "default"], ["lab:1", "offered"]]
+    assert len({model.checksum for model in ModelVersion.objects.all()}) == 1
+
+
+def test_a_damaged_folder_is_not_imported(transactional_db, data_folder, small_model_path, tmp_path, capsys):
+    folder = shutil.copytree(small_model_path, tmp_path / "model")
+    (folder / "residues.npy").write_bytes(b"")
+    assert main(["models", "import", str(folder), "--name", "lab"]) == 2
+    assert "damaged" in capsys.readouterr().err
+    assert not ModelVersion.objects.exists()
