@@ -15,6 +15,12 @@ if TYPE_CHECKING:  # The command line lists the formats in its help, which must 
     from classifier.results import Neighbour, Prediction, Region, Results
 
 _FORMULA = re.compile(r"(?:^|(?<=;))(?=\"*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+# Such as 007, 1E5, 14-3-3 and SEPT2. A plain whole number comes through unharmed.
+_NUMBER_OR_DATE = re.compile(
+    r"0\d+|\d{12,}|\d+(?:[-/:.,]\d+){1,2}|[\d.]+e[-+]?\d+"
+    r"|(?:jan|feb|mar|march|apr|april|may|jun|jul|aug|sep|sept|oct|nov|dec)-?\d{1,4}",
+    re.IGNORECASE,
+)
 _RESERVED_IN_GFF3 = re.compile(r"[%;=&,\x00-\x1f\x7f]")
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
@@ -53,7 +59,9 @@ def _write_csv(batches: Iterable[Results]) -> Iterator[bytes]:
 
 
 def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell, also where its locale splits cells at semicolons."""
+    """Keep a spreadsheet from running or converting a cell, also where it splits cells at semicolons."""
+    if _NUMBER_OR_DATE.fullmatch(cell):
+        return f"'{cell}"
     return cell if cell[:1].isalnum() and ";" not in cell else _FORMULA.sub("'", cell)
 
 

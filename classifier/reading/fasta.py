@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import IO
 
 from classifier.errors import InputError
@@ -16,13 +16,15 @@ _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 _KNOWN_RESIDUES = bytes(code if code in b"ABCDEFGHIJKLMNOPQRSTUVWYZ" else 0 for code in range(256))
 _L, _E = b"LE"
 _MAX_TITLE_LINES = 50
+_SUSPICIOUS_EXPANSION = 20  # Proteomes expand two to five times.
 _WIDEST_WRAP = 200
 _ENOUGH_TO_JUDGE = 50_000_000  # Characters, after which a file of nucleotides is not read to its end.
 
 
 def read_fasta(file: IO[bytes]) -> Iterator[Record]:
     """Yield a record for each entry. InputError can come late, as when the file is cut short."""
-    return parse_fasta(streams.read_text(file, limits.MAX_BYTES), limits.MAX_RECORDS)
+    blocks = streams.read_text(file, limits.MAX_BYTES)
+    return parse_fasta(_wary_of_bombs(blocks, file) if file.seekable() else blocks, limits.MAX_RECORDS)
 
 
 def make_record(number: int, header: str, text: str) -> Record:
@@ -36,14 +38,32 @@ def parse_fasta(blocks: Iterable[str], max_records: int) -> Iterator[Record]:
     for entries in _entries(blocks):
         size += sum(map(len, entries))
         if parser.count + len(entries) > max_records:
-            raise InputError(
-                f"The file has more than the limit of {max_records:,} proteins. Split it into parts."
-            )
+            raise _too_many(max_records)
         records = parser.parse(entries)
         if size > _ENOUGH_TO_JUDGE:
             parser.refuse_nucleotides()
         yield from records
     parser.refuse_nucleotides()
+
+
+def _wary_of_bombs(blocks: Iterator[str], file: IO[bytes]) -> Iterator[str]:
+    """Once a file expands suspiciously well, look ahead for the limits, which is far quicker than parsing."""
+    start, size = file.tell(), 0
+    for block in blocks:
+        yield block
+        size += len(block)
+        if size > _SUSPICIOUS_EXPANSION * max((position := file.tell()) - start, streams.BLOCK):
+            file.seek(start)
+            headers = (chunk.count(b"\n>") for chunk in streams.expand(file, limits.MAX_BYTES))
+            if any(count > limits.MAX_RECORDS for count in accumulate(headers)):
+                raise _too_many(limits.MAX_RECORDS)
+            file.seek(position)
+            break
+    yield from blocks
+
+
+def _too_many(max_records: int) -> InputError:
+    return InputError(f"The file has more than the limit of {max_records:,} proteins. Split it into parts.")
 
 
 def _entries(blocks: Iterable[str]) -> Iterator[list[str]]:

@@ -24,7 +24,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # As `grep --color=always` leaves the
 
 def read_text(file: IO[bytes], max_bytes: int) -> Iterator[str]:
     """Yield the content in blocks that each end with a line feed."""
-    text, _ = webencodings.iter_decode(_expand(file, max_bytes), "utf-8")
+    text, _ = webencodings.iter_decode(expand(file, max_bytes), "utf-8")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished: list[str] = []
     for block in chain(text, "\n"):
@@ -60,7 +60,8 @@ def too_long_a_stretch(what: str) -> InputError:
     )
 
 
-def _expand(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
+def expand(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
+    """Yield the bytes that the file holds, under any compression."""
     try:
         yield from _unwrap(iter(partial(file.read, BLOCK), b""), max_bytes, _MAX_LAYERS)
     except InputError:

@@ -111,6 +111,12 @@ def test_csv_is_the_same_table_with_formulas_as_text(results):
     assert data.startswith(b"\xef\xbb\xbf") and spreadsheet(data) == expected
 
 
+@pytest.mark.parametrize("name", ["007", "1E5", "1.10", "14-3-3", "SEPT2", "1234567890123456789"])
+def test_csv_keeps_names_from_becoming_numbers_or_dates(results, name):
+    row = spreadsheet(write("csv", with_names(results, name, name)))[2]
+    assert row[1] == row[5] == f"'{name}"
+
+
 def test_jsonl_adds_neighbours_and_regions(results):
     lines = [json.loads(line) for line in write("jsonl", results).splitlines()]
     assert [[line[column] for column in COLUMNS] for line in lines] == list(map(list, results.rows()))

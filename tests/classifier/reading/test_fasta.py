@@ -287,6 +287,20 @@ def test_a_file_past_a_limit_is_refused(limit, message, monkeypatch):
         list(read_fasta(Pipe(repeat((INPUTS / "same-as-clean/numbered-paste.txt").read_bytes()))))
 
 
+@pytest.mark.parametrize("limit", ["MAX_RECORDS", "MAX_BYTES"])
+def test_a_bomb_is_refused_long_before_the_limit_is_parsed(limit, monkeypatch):
+    monkeypatch.setattr(limits, limit, {"MAX_RECORDS": 40_000, "MAX_BYTES": 10_000_000}[limit])
+    parsed = []
+    with pytest.raises(InputError, match="limit"):
+        parsed.extend(read_fasta(io.BytesIO(gzip.compress(CLEAN * 10_000))))
+    assert 0 < len(parsed) < 10_000
+
+
+def test_a_repetitive_file_within_the_limits_is_no_bomb():
+    data = gzip.compress(CLEAN * 3000) + gzip.compress(CLEAN * 50, 0)
+    assert proteins(data) == proteins(CLEAN) * 3050
+
+
 def test_a_file_at_the_limits_is_read(monkeypatch):
     monkeypatch.setattr(limits, "MAX_RECORDS", 5)
     monkeypatch.setattr(limits, "MAX_BYTES", len(CLEAN))

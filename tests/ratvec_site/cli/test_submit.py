@@ -21,7 +21,7 @@ def service(new_service, small_model_path):
 
 @pytest.fixture
 def proxy(service):
-    """Stands before the service. Its `meddle(request, response)` may change an answer, or return None to lose it."""
+    """Stands before the service. Its `meddle(request, response)` may change an answer, or lose it."""
 
     class Handler(BaseHTTPRequestHandler):
         def forward(self):
