@@ -6,10 +6,12 @@ consumers race. Here a message appears whole, by a rename, and belongs to whoeve
 
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
 
+from kombu.asynchronous import Hub
 from kombu.transport import virtual
 from kombu.utils.json import dumps, loads
 
@@ -54,3 +56,13 @@ class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "embedded"
     polling_interval = 0.025
+    # Otherwise Celery uses a pool whose processes share a lock, and killing an idle one stalls them all.
+    implements = virtual.Transport.implements.extend(asynchronous=True)
+
+    def register_with_event_loop(self, connection: Any, loop: Hub) -> None:
+        loop.call_repeatedly(self.polling_interval, self._deliver_waiting)
+
+    def _deliver_waiting(self) -> None:
+        with suppress(Empty):
+            while True:
+                self.cycle.get(self._deliver)

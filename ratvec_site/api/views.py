@@ -42,7 +42,7 @@ class View(APIView):
 
     def page_of(self, items: Any, show: Callable[[list[Any]], Any]) -> Response:
         pages = PageNumberPagination()
-        pages.page_size = valid(shapes.PagingSerializer, self.request.query_params)["page_size"]
+        pages.page_size = valid(shapes.PagingSerializer, self.request.query_params.dict())["page_size"]
         pages.invalid_page_message = "There is no page {page_number}."
         return pages.get_paginated_response(show(pages.paginate_queryset(items, self.request) or []))
 
@@ -88,7 +88,7 @@ class OneJob(View):
     def get(self, request: Request, id: UUID) -> Response:
         """A job's state. `wait` may answer early on a busy service, so ask again until the job has ended."""
         job = access.to_view(self.caller, id)
-        if (seconds := valid(shapes.WaitSerializer, request.query_params)["wait"]) and job.active:
+        if (seconds := valid(shapes.WaitSerializer, request.query_params.dict())["wait"]) and job.active:
             waiting.wait_for_end(job, seconds)
             job = access.to_view(self.caller, id)
         return Response(shapes.JobSerializer(job).data)
@@ -139,7 +139,7 @@ class Predictions(View):
     def get(self, request: Request, id: UUID) -> Response:
         """The result table of a finished job."""
         job = access.to_view(self.caller, id)
-        query = Query(**valid(shapes.FilterSerializer, request.query_params))
+        query = Query(**valid(shapes.FilterSerializer, request.query_params.dict()))
         return self.page_of(
             results.table(job).select(query),
             lambda entries: [row._asdict() | {"description": description} for row, description in entries],

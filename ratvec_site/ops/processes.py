@@ -19,7 +19,9 @@ def start(
     # Each thread's own malloc arena would keep whatever it once needed.
     environment = {"MALLOC_ARENA_MAX": "2"} | os.environ | (variables or {})
     command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=fds, env=environment)
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=fds, env=environment
+    )
 
 
 def stop(children: Iterable[Process | None]) -> None:

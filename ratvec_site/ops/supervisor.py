@@ -35,6 +35,7 @@ class Supervisor:
         self._pool: processes.Process | None = None
         self._builder: processes.Process | None = None
         self._ready_in, self._ready_out = os.pipe()
+        self._unanswered = 0
         self._last: dict[str, float] = {}
 
     def tick(self) -> None:
@@ -68,13 +69,20 @@ class Supervisor:
             about = {"host": socket.gethostname(), "processes": self.size, "program_version": __version__}
             Worker.objects.update_or_create(key=self.key, defaults=about | {"seen_at": Now()})
         sweep.recover_expired()
-        if self.ready:
-            sweep.wake_idle(self.key, self.size)
+        self._wake_pool()
         if not building and Build.objects.filter(state=State.WAITING).exists():
             self._builder = processes.start("worker.builder", variables={WORKER_VARIABLE: self.key})
         sweep.remove_old_jobs()
         if self._due("tidy", 3600):
             sweep.tidy()
+
+    def _wake_pool(self) -> None:
+        """A pool that lives but never answers would leave jobs waiting for ever, so it is replaced."""
+        all_idle = self.ready and sweep.wake_idle(self.key, self.size) == self.size
+        self._unanswered = self._unanswered + 1 if all_idle else 0
+        if self._pool and self._unanswered > settings.LEASE.total_seconds() + 5:  # One call a second.
+            logger.error("The worker's pool does not answer.")
+            self._pool.kill()
 
     def _pool_lives(self) -> bool:
         return self._pool is not None and self._pool.poll() is None

@@ -52,11 +52,12 @@ def recover_dead(worker_key: str, worker_lives: Callable[[], bool]) -> None:
             work.lose(crashed=worker_lives())
 
 
-def wake_idle(worker_key: str, processes: int) -> None:
-    if queue.jobs_with_waiting_steps().exists():
-        busy = sum(isinstance(work, Chunk | Merge) for work in running(worker_key=worker_key))
-        if busy < processes:
-            celery.wake(processes - busy)
+def wake_idle(worker_key: str, processes: int) -> int:
+    """How many of this worker's processes were called to waiting work."""
+    if not queue.jobs_with_waiting_steps().exists():
+        return 0
+    idle = processes - sum(isinstance(work, Chunk | Merge) for work in running(worker_key=worker_key))
+    return idle if idle > 0 and celery.wake(idle) else 0
 
 
 def remove_old_jobs() -> None:

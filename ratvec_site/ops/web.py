@@ -1,16 +1,25 @@
 """The web tier: gunicorn, on a socket that `ratvec serve` has bound."""
 
+import logging
 import sys
 from typing import Any
 
 from django.conf import settings
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 
 from ratvec_site.ops.processes import end_with_parent
 
 PROCESSES = 2
 THREADS = 40  # Long polls and downloads each take one. Both processes fit PostgreSQL's 100 connections.
+
+
+class QuietArbiter(Arbiter):
+    def stop(self, graceful: bool = True) -> None:
+        """Ending a process that a browser's idle connection keeps waiting is no error."""
+        logging.disable(logging.ERROR)
+        super().stop(graceful)
 
 
 class Server(BaseApplication):
@@ -40,4 +49,4 @@ class Server(BaseApplication):
 
 if __name__ == "__main__":
     end_with_parent()
-    Server().run()
+    QuietArbiter(Server()).run()

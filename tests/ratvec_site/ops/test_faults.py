@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing
@@ -18,6 +19,11 @@ from tests.services import SETUPS, until
 
 HOOKS = Path(__file__).parents[2] / "faults"
 only_postgres = pytest.mark.parametrize("site", ["postgres"], indirect=True)
+
+
+def children(parent, command=""):
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,args="], text=True).splitlines()
+    return [int(line.split()[0]) for line in listing if int(line.split()[1]) == parent and command in line]
 
 
 class Site:
@@ -62,7 +68,7 @@ class Site:
 
     def kill(self, victim):
         if victim == "process":
-            for pid in self.held():
+            for pid in {*self.held(), *children(self.pool())}:  # Idle ones too.
                 os.kill(pid, signal.SIGKILL)
         else:
             self.worker.kill()
@@ -70,6 +76,10 @@ class Site:
             self.web.kill()
         self.open()
         self.start()
+
+    def pool(self):
+        [pid] = children(self.worker.process.pid, "worker.pool")
+        return pid
 
     def pause(self):
         """Stop the worker outside a transaction: SQLite has one lock, which nobody else could take."""
@@ -184,6 +194,13 @@ def test_a_worker_paused_past_its_lease_wakes_and_harms_nothing(site, fasta, und
     until(lambda: "dropped" in site.worker.log.read_text())
     assert result(site, job) == undisturbed
     assert site.service.state(job)["done"] == site.service.state(job)["total"]
+
+
+@pytest.mark.parametrize("site", ["embedded"], indirect=True)
+def test_a_pool_that_stops_answering_is_replaced(site, fasta, undisturbed):
+    os.kill(site.pool(), signal.SIGSTOP)
+    assert result(site, site.service.submit(fasta)) == undisturbed
+    assert "does not answer" in site.worker.log.read_text()
 
 
 @only_postgres

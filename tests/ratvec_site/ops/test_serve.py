@@ -45,15 +45,15 @@ def test_simultaneous_callers_each_get_their_own_job_and_retries_share_one(servi
 
 
 @only_embedded
-@pytest.mark.parametrize("filling", [b"A", b"\n", b">a\n", b"ACDEFGHIKL\n"])
+@pytest.mark.parametrize("filling", [b"A", b"\n", b">a\nACDEFGHIKL\n"], ids=["line", "blank", "records"])
 def test_a_bomb_is_refused_under_a_memory_cap(service, filling):
     resource = pytest.importorskip("resource")
     web = [pid for pid in service.main.pids() if b"ops.web" in Path(f"/proc/{pid}/cmdline").read_bytes()]
     for pid in web:
         resource.prlimit(pid, resource.RLIMIT_DATA, (1_000_000_000, resource.RLIM_INFINITY))
-    bomb = gzip.compress(b">a\n") + gzip.compress(filling * (10**7 // len(filling))) * 1000
+    bomb = gzip.compress(b">a\n") + gzip.compress(filling * (10**6 // len(filling))) * 10_000  # 10 GB.
     answer = service.http.post("/api/v1/jobs/", files={"file": bomb})
-    assert answer.status_code == 422 and "limit" in answer.json()["detail"]
+    assert answer.status_code == 422 and "more than" in answer.json()["detail"]
     peaks = [int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in web]
     assert max(peaks) < 400_000  # Kilobytes.
 
