@@ -117,7 +117,7 @@ def _with_default_columns(table: Table) -> Table:
     if not table.columns:
         return Table({"id": 0, "family": 1, "start": 2, "end": 3}, _two_or_four_columns(table))
     columns = table.columns
-    for column, stand_in in (("id", "name"), ("family", "family_name")):
+    for column, stand_in in (("id", "name"), ("id", "sequence"), ("family", "family_name")):
         if column not in columns and stand_in in columns:
             columns = columns | {column: columns[stand_in]}
     if not columns.keys() >= {"id", "family"}:

@@ -183,6 +183,7 @@ TABLES = {
     "padded, reordered": "end, notes, family, id, start\n50.0, x, Trx , a, 2.0\n"
     "1.4E+03, y, DHFR\xa0type 1, b, 1001\n",
     "pandas' index": ",id,family,start,end\n0,a,Trx,2,50\n1,b,DHFR type 1,1001,1400\n",
+    "ids under Sequence": "Sequence,Pfam,Begin,Stop\na,Trx,2,50\nb,DHFR type 1,1001,1400\n",
     "no header": "a\tTrx\t2\t50\nb\tDHFR type 1\t1001\t1400\n",
     "spaces": 'id  family start end\na   Trx 2 50\nb "DHFR type 1" 1001 1400\n',
     "sep hint, comments": "sep=;\n#id;family;start;end\na;Trx;2;50\n# checked\nb;DHFR type 1;1001;1400\n",
