@@ -56,6 +56,7 @@ class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "embedded"
     polling_interval = 0.025
+    cycle: Any
     # Otherwise Celery uses a pool whose processes share a lock, and killing an idle one stalls them all.
     implements = virtual.Transport.implements.extend(asynchronous=True)
 

@@ -123,8 +123,10 @@ def _check_size(request: HttpRequest) -> None:
     length = int(request.META.get("CONTENT_LENGTH") or 0)
     if length <= _PLAIN_FORM:
         return
+    caller = Caller.of(request)
     if not _is_api(request):  # The API asks for its token before it reads a body.
-        Caller.of(request).admit()
-    if length > MAX_BYTES + _PLAIN_FORM and not request.user.is_staff:  # A model's archive may be larger.
+        caller.admit()
+    may_import_models = caller.user and caller.user.is_staff  # An archive may be larger than any job.
+    if length > MAX_BYTES + _PLAIN_FORM and not may_import_models:
         raise TooLarge(f"The upload is larger than the limit of {MAX_BYTES:,} bytes. Split it into parts.")
     require_room(settings.FILE_UPLOAD_TEMP_DIR, length)

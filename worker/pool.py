@@ -1,5 +1,6 @@
 """A Celery worker, as the supervisor starts it: `SIZE READY_FD [MODEL]`."""
 
+import gc
 import logging
 import os
 import sys
@@ -32,6 +33,7 @@ def main(size: str, ready_fd: str, model: str = "") -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # Who runs the service is the operator's choice.
     app.conf.imports = ["worker.tasks"]
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat", f"--concurrency={size}"]
+    gc.freeze()  # Collections then skip numba's heap, which keeps it shared and them short.
     app.worker_main(["--quiet", "worker", *options])
 
 

@@ -155,7 +155,9 @@ def _create_admin(args: Namespace) -> None:
         password, again = getpass.getpass(), getpass.getpass("Password again: ")
     else:
         password = again = sys.stdin.readline().rstrip("\r\n")
-    form = UserCreationForm({"username": args.name, "password1": password, "password2": again})
+    form: UserCreationForm = UserCreationForm(
+        {"username": args.name, "password1": password, "password2": again}
+    )
     if not password:
         raise InputError("Give a password.")
     if not form.is_valid():

@@ -81,6 +81,11 @@ class Job(models.Model):
     ended_at = models.DateTimeField("ended", null=True)
     expires_at = models.DateTimeField("expires", null=True, db_index=True)
 
+    # Django adds these.
+    owner_id: int | None
+    lane_id: str
+    chunks: "models.Manager[Chunk]"
+
     objects = VisibleJobs()
     with_hidden = models.Manager["Job"]()
 
@@ -133,6 +138,7 @@ class Job(models.Model):
 
 class JobStep(Leased):
     job: "models.ForeignKey[Job, Job]"
+    job_id: int
 
     class Meta:
         abstract = True

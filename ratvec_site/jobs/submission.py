@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from typing import IO
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 def submit(
     caller: Caller,
-    file: BinaryIO,
+    file: IO[bytes],
     *,
     model: str = "",
     name: str = "",
@@ -85,7 +85,7 @@ def read_chunk(chunk: Chunk) -> list[Record]:
     return [Record(*fields) for fields in stored if chunk.first <= fields[0] <= chunk.last]
 
 
-def _cut(job: Job, file: BinaryIO) -> list[Chunk]:
+def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
     chunks = []
     for records in _batches(read_fasta(file), SENSITIVE_CHUNK_RESIDUES if job.sensitive else CHUNK_RESIDUES):
         first, last = records[0].number, records[-1].number
@@ -155,7 +155,7 @@ def _earlier(key: str, fingerprint: str) -> Job | None:
     return job
 
 
-def _checksum(file: BinaryIO) -> str:
-    checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+def _checksum(file: IO[bytes]) -> str:
+    checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     file.seek(0)
     return checksum

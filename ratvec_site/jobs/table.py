@@ -32,7 +32,7 @@ KEYS = np.dtype(
     + [("id", "<i4"), ("status", "<i4"), ("family", "<i4")]  # A rank, and two indices.
     + [(name, "<f8") for name in NUMBERS]  # NaN is an empty cell.
 )
-_BLOCK = 1 << 18  # Bytes of text searched at a time, to stay in the processor's cache.
+_BLOCK = 1 << 17  # Bytes of text searched at a time, to stay in the processor's cache.
 
 Call = tuple[str, str]  # A row's `family` and `family_name`.
 
@@ -58,6 +58,7 @@ class Query:
 
 class Table:
     def __init__(self, data: bytes | mmap) -> None:
+        self.data = data
         footer = json.loads(data[-8 - int.from_bytes(data[-8:], "little") : -8])
         self.calls: list[Call] = [tuple(call) for call in footer["calls"]]
         self.text = np.frombuffer(data, np.uint8, footer["text"])
@@ -85,7 +86,8 @@ class Table:
             wanted &= self._with_call([query.family in families.split(";") for families, _ in self.calls])
         if query.min_confidence is not None:
             wanted &= self.keys["confidence"] >= query.min_confidence
-        for word in set(query.search.casefold().split()):
+        # Long words first: they tend to be rare, and leave the others few rows to look at.
+        for word in sorted(set(query.search.casefold().split()), key=len, reverse=True):
             in_call = self._with_call([word in " ".join(call).casefold() for call in self.calls])
             wanted &= in_call | self._with_text(word.encode(), wanted & ~in_call)
         return Selection(self, np.flatnonzero(wanted), query.sort)
@@ -102,6 +104,10 @@ class Table:
     def _with_text(self, word: bytes, of_interest: np.ndarray) -> np.ndarray:
         ends = np.append(0, self.keys["text_end"])
         found = np.zeros(len(self.keys), bool)
+        if len(few := np.flatnonzero(of_interest)) < len(found) // 20:
+            spans = zip(ends[few].tolist(), ends[few + 1].tolist(), strict=True)
+            found[few] = [self.data.find(word, start, end) >= 0 for start, end in spans]
+            return found
         cuts = np.unique([*ends.searchsorted(np.arange(0, ends[-1], _BLOCK)), len(found)]).tolist()
         for first, last in pairwise(cuts):
             if of_interest[first:last].any():
@@ -144,10 +150,9 @@ def _find(text: np.ndarray, word: bytes) -> np.ndarray:
     for offset in {len(word) // 2, len(word) - 1} - {0}:
         matches &= text[offset : offset + room] == word[offset]
     places = np.flatnonzero(matches)
-    for offset in range(1, len(word) - 1):
-        if len(places):
-            places = places[text[offset:][places] == word[offset]]
-    return places
+    if len(word) <= 3 or not len(places):
+        return places
+    return places[np.ndarray(room, f"S{len(word)}", text.data, strides=(1,))[places] == word]
 
 
 def build(rows: list[Row], records: list[Record]) -> bytes:

@@ -1,5 +1,6 @@
 """The web tier: gunicorn, on a socket that `ratvec serve` has bound."""
 
+import gc
 import logging
 import sys
 from typing import Any
@@ -28,6 +29,7 @@ class Server(BaseApplication):
 
         self.application = application
         get_resolver().url_patterns  # noqa: B018 (imports the views once, before the fork)
+        gc.freeze()  # Collections then skip all of that, which keeps it shared and them short.
         options = {
             "bind": f"fd://{sys.argv[1]}",
             "workers": PROCESSES,

@@ -78,7 +78,7 @@ def test_search_finds_every_row_across_blocks(monkeypatch):
     monkeypatch.setattr(table, "_BLOCK", 50)
     rows = [Row(number, f"gene_{number}", 9, "skipped", *[None] * 10) for number in range(1, 300)]
     entries = [table.Entry(row, "x" * (row.record % 90)) for row in rows]
-    for search in ("gene_", "ene_2", "9", "x" * 80):
+    for search in ("gene_", "ene_2", "9", "x" * 80, "gene_29 xxx", "gene_1 5"):
         query = table.Query(search)
         assert stored(entries, 100).select(query)[:] == plainly(entries, query)
 

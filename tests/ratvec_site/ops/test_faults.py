@@ -278,7 +278,9 @@ def test_a_new_default_model_racing_with_a_running_job(site, fasta, undisturbed,
         assert result(site, job) == undisturbed
         assert result(site, site.service.submit(fasta)) != undisturbed
     finally:
-        site.service.python("from ratvec_site.catalogue import versions; versions.roll_back()")
+        site.service.python(
+            "from ratvec_site.catalogue import versions; versions.make_default(versions.find('small'))"
+        )
 
 
 def test_a_full_disk(site, fasta, undisturbed):
