@@ -8,13 +8,11 @@ from typing import IO
 from classifier.errors import InputError
 from classifier.proteins import Record
 from classifier.reading import limits, streams, wrong_formats
-from classifier.reading.residues import looks_like_nucleotides, read_residues
+from classifier.reading.residues import clean_residues, looks_like_nucleotides, read_residues
 
 # A header that is indented, quoted by a spreadsheet, or glued by `cat` to a file's unfinished last line.
 _DISPLACED_HEADER = re.compile(r'\n(?:[^\S\n]++|([A-Za-z*.-]++|[A-Z*]++ ++))>|\n"(>.*)"[,;\t]*(?=\n)')
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
-_KNOWN_RESIDUES = bytes(code if code in b"ABCDEFGHIJKLMNOPQRSTUVWYZ" else 0 for code in range(256))
-_L, _E = b"LE"
 _MAX_TITLE_LINES = 50
 _SUSPICIOUS_EXPANSION = 20  # Proteomes expand two to five times.
 _WIDEST_WRAP = 200
@@ -133,24 +131,13 @@ class _Parser:
 
     def parse(self, entries: list[str]) -> list[Record]:
         records = []
-        shortest, longest, longest_header = limits.MIN_RESIDUES, limits.MAX_RESIDUES, limits.MAX_ID
         for number, entry in enumerate(entries, self.count + 1):
             header, _, text = entry.partition("\n")
-            letters = text.encode().replace(b"\n", b"").removesuffix(b"*").translate(_KNOWN_RESIDUES)
             name, _, description = header.partition(" ")
-            # Nearly every record passes this test, and needs no further look. No base is written L or E.
-            if (
-                shortest <= len(letters) <= longest
-                and 0 not in letters
-                and _L in letters
-                and _E in letters
-                and name
-                and len(header) <= longest_header
-                and header.isascii()
-                and header.isprintable()
-            ):
-                fields = (number, name, description.strip(), letters.decode(), len(letters), "")
-                records.append(tuple.__new__(Record, fields))
+            tidy_header = name and len(header) <= limits.MAX_ID and header.isascii() and header.isprintable()
+            if tidy_header and (sequence := clean_residues(text)):
+                fields = (number, name, description.strip(), sequence, len(sequence), "")
+                records.append(tuple.__new__(Record, fields))  # Twice as fast as calling the class.
             else:
                 records.append(self.tidy(number, header, text))
         self.count += len(entries)

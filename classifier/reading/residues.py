@@ -8,9 +8,12 @@ from classifier.reading import limits
 
 _LETTERS = string.ascii_letters.encode()
 _NOT_LETTERS = bytes(set(range(256)) - set(_LETTERS))
+_KNOWN_RESIDUES = bytes(code if code in b"ABCDEFGHIJKLMNOPQRSTUVWYZ" else 0 for code in range(256))
+_L, _E = b"LE"
 _GAPS = "-.~\u2013\u2014"  # Word processors turn hyphens into dashes.
 _COMMENT_MARKS = ("#", ";")
 _LONGEST_WORD = 20
+_LINE_WIDTH = 100  # A longer line costs, and counts, as several.
 
 _NUMBER = re.compile(r"^\d+|(?<!\S)\d+(?!\S)")
 _FOREIGN = re.compile(rf"[^A-Za-z*?\s{re.escape(_GAPS)}]")
@@ -27,6 +30,14 @@ class Residues(NamedTuple):
     untidy_lines: int = 0  # How many had to be read one by one.
 
 
+def clean_residues(text: str) -> str:
+    """A shortcut for nearly every record: its sequence, or nothing if `read_residues` must take a look."""
+    letters = text.encode().replace(b"\n", b"").removesuffix(b"*").translate(_KNOWN_RESIDUES)
+    if not limits.MIN_RESIDUES <= len(letters) <= limits.MAX_RESIDUES or 0 in letters:
+        return ""
+    return letters.decode() if _L in letters and _E in letters else ""  # No base is written L or E.
+
+
 def read_residues(text: str) -> Residues:
     length = len(text.encode().translate(None, _NOT_LETTERS))
     if length > 2 * limits.MAX_RESIDUES or len(text) > 30 * limits.MAX_RESIDUES:
@@ -39,7 +50,7 @@ def read_residues(text: str) -> Residues:
         if _is_plain(text):
             sequence = "".join(text.split())
         else:
-            untidy_lines = text.count("\n") + 1
+            untidy_lines = max(text.count("\n") + 1, len(text) // _LINE_WIDTH)
             sequence = _join_lines(text, notes)
         sequence = _letters(sequence, notes)
         length = len(sequence)

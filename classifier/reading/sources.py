@@ -18,7 +18,7 @@ from classifier.reading.labels import (
     protein_id,
     tidy_text,
 )
-from classifier.reading.residues import looks_like_nucleotides, read_residues
+from classifier.reading.residues import clean_residues, looks_like_nucleotides, read_residues
 from classifier.reading.tables import Table
 
 FRAGMENT = "UniProt marks it as a fragment."
@@ -26,7 +26,7 @@ FRAGMENT = "UniProt marks it as a fragment."
 _PFAM_HEADER = re.compile(r"\S+ (PF\d{5})\.\d+;([^;\s]+);")
 _SCOP_FAMILY = re.compile(r"[a-l](?:\.\d+){3}")
 _FAMILY_CODE = re.compile(
-    r"(?:(?:PF|IPR|TIGR|PTHR|SSF|COG|KOG|K|GH|GT|cd|OG)\d+[\w.:]*;?)+|[a-l](?:\.\d+){3}|-"
+    r"(?:(?:PF|IPR|TIGR|PTHR|SSF|COG|KOG|K|GH|GT|cd|OG)\d[\w.:]*+;?)++|[a-l](?:\.\d+){3}|-"
 )
 _DESCRIPTION = re.compile(
     r"^[#|\[(]|\w=|\]$|^(?:\d+|pep|MULTISPECIES:|RecName:)(?: |$)|\bprotein\b"
@@ -50,7 +50,7 @@ def from_fasta(
     words = _SecondWords()
     for _, name, description, sequence, length, note in parse_fasta(blocks, limits.MAX_REFERENCE_PROTEINS):
         labels: tuple[Label, ...] = ()
-        if labelled and (pfam := _PFAM_HEADER.match(description)):
+        if labelled and ";" in description and (pfam := _PFAM_HEADER.match(description)):
             families.setdefault(pfam[1], Family(pfam[1], pfam[2]))
             labels = (Label(pfam[1], 1, length),)
         elif labelled and description:
@@ -73,6 +73,8 @@ class _SecondWords:
 
     def take(self, description: str) -> str:
         self._count += 1
+        if description.isalnum():
+            return description
         if "; " in description:
             description = re.sub(r"; +(?=PF\d)", ";", description)
         word, *rest = description.split(None, 1)
@@ -173,5 +175,7 @@ def _terminated(blocks: Iterable[str]) -> Iterator[str]:
 def _entry(name: str, text: str, labels: tuple[Label, ...], is_fragment: bool) -> Entry:
     if is_fragment:
         return Entry(name, "", labels, FRAGMENT)
+    if sequence := clean_residues(text):
+        return Entry(name, sequence, labels)
     sequence, _, notes, _ = read_residues(text)
     return Entry(name, sequence, labels, "" if sequence else notes[0])

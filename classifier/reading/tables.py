@@ -50,8 +50,9 @@ class Table(NamedTuple):
     def select(self, *names: str) -> Rows:
         """The named cells of each row; empty for a column that is absent."""
         places = [self.columns.get(name, -1) for name in names]
+        padding = [""] * (max(places) + 2)  # For short rows; an absent column reads the last of it.
         for line, cells in self.rows:
-            yield line, [cells[place].strip() if 0 <= place < len(cells) else "" for place in places]
+            yield line, list(map(str.strip, map((cells + padding).__getitem__, places)))
 
 
 def is_workbook(path: Path) -> bool:

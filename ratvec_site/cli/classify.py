@@ -62,6 +62,10 @@ def run(args: Namespace) -> None:
 def _open_model(path: Path, stack: ExitStack) -> Model:
     from classifier.model import Model
 
+    if not path.exists():
+        raise InputError(
+            f"{path} does not exist. -m takes a model's folder, or an archive from 'ratvec models export'."
+        )
     if not path.is_dir():
         import tempfile
 

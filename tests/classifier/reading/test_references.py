@@ -82,6 +82,10 @@ def test_descriptions_never_become_families(read, descriptions):
         read("".join(f">p{n} {text}\n{A}{'K' * n}\n" for n, text in enumerate(descriptions)))
 
 
+def test_a_word_that_is_nearly_a_list_of_accessions_does_not_hang_the_reader(read):
+    assert families(read(f">a {'K1' * 100}!\n{A}\n")) == {"a": ("K1" * 100 + "!",)}
+
+
 def test_headers_without_labels_are_refused(read):
     with pytest.raises(InputError, match="2 with no family"):
         read(f">a\n{A}\n>b\n{B}\n")

@@ -94,7 +94,7 @@ def test_a_fault_at_the_very_end_leaves_no_result(classify, proteins):
         ([CLEAN, "-o", "absent/out.tsv"], "absent/out.tsv: No such file"),
         ([CLEAN, "-o", "."], "Is a directory"),
         ([CLEAN, "-o", "new/"], "names a folder"),
-        ([CLEAN, "-m", "absent"], "absent: No such file"),
+        ([CLEAN, "-m", "absent"], "absent does not exist"),
         ([CLEAN, "-m", "."], "not a model"),
         ([CLEAN, "-m", CLEAN], "not a model archive"),
         ([CLEAN, "--neighbours", 1000], "at most"),
