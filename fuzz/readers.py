@@ -1,0 +1,167 @@
+"""Fuzzes a reader with atheris: any bytes must give a sound result or an InputError.
+
+pip install atheris
+python fuzz/readers.py fasta|labels|reference|archive|model [-max_total_time=60] [other libFuzzer options]
+"""
+
+import gc
+import gzip
+import io
+import json
+import random
+import shutil
+import sys
+import tempfile
+import zipfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import atheris
+import numpy as np
+
+with atheris.instrument_imports(include=["classifier"], exclude=["classifier.search"]):
+    from classifier import store, validation  # noqa: F401  Else imported late, and not instrumented.
+    from classifier.archive import export_model, import_model
+    from classifier.errors import InputError
+    from classifier.formats import FORMATS
+    from classifier.model import KIND, Model
+    from classifier.proteins import Reference
+    from classifier.reading import bundles  # noqa: F401
+    from classifier.reading.fasta import read_fasta
+    from classifier.reading.references import read_reference
+
+ROOT = Path(__file__).parents[1]
+INPUTS = ROOT / "tests" / "inputs"
+SCRATCH = Path(tempfile.mkdtemp(prefix="ratvec-fuzz-"))  # Keeps the corpus and any finding.
+PROTEIN = "MSDKIIHLTDDSFDTDVLKADGAILVDFWAEWCGPCKMIAPILDEIADEYQGKLTVAKLN"
+TABLES = [
+    "Title;;\nID;Family;Start;End\nP0A7V8;PF00163.2;1;50\nP0AA25;a b;1.0;2E+01\n",
+    'id,family,family name\nP0A7V8,"x;y","a ""b"""\n',
+    "PF00163\tCL0492\tS4\tRibosomal_S4\tText\n",
+]
+SOURCES = [
+    f">a PF00001;PF00002 text\n{PROTEIN}\n>b/1-60 b.1 PF10417.10;name;\n{PROTEIN}K\n>c a.1.1.1 (A:)\n{PROTEIN}",
+    f"Entry\tSequence\tPfam\tFragment\tStart\tEnd\nP1\t{PROTEIN}\tPF00017;\t\t1\t9\n",
+    f"# STOCKHOLM 1.0\n#=GF ID x\n#=GF AC PF02184.18\na/1-9  {PROTEIN}..-\n//\n",
+    f"ID   A  Reviewed; 60 AA.\nAC   P1;\nDR   Pfam; PF00085; Trx; 1.\nSQ   SEQUENCE\n     {PROTEIN}\n//\n",
+]
+
+
+def fasta(data: bytes) -> None:
+    for number, record in enumerate(read_fasta(io.BytesIO(data)), 1):
+        assert record.number == number and record.id.split() == [record.id] and record.note.isprintable()
+        assert "\0" not in record.id + record.description and (record.note or not record.skipped)
+        assert set(record.sequence) <= set("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+        assert record.skipped or record.length == len(record.sequence)
+
+
+def labels(data: bytes) -> None:
+    (path := SCRATCH / "table").write_bytes(data)
+    with suppress(InputError):
+        _check(read_reference([INPUTS / "clean.fasta"], labels=path))
+    (labelled := SCRATCH / "labelled").write_text(f">a PF00163\n{PROTEIN}\n")
+    _check(read_reference([labelled], families=path))
+
+
+def reference(data: bytes) -> None:
+    (path := SCRATCH / "reference").write_bytes(data)
+    _check(read_reference([path]))
+
+
+def _check(reference: Reference) -> None:
+    assert reference.proteins and all("".join(family).isprintable() for family in reference.families.values())
+    for protein in reference.proteins:
+        assert protein.id.split() == [protein.id] and protein.sequence.isalpha() and protein.labels
+        for family, start, end in protein.labels:
+            assert family and family.isprintable() and ";" not in family
+            assert start == end == 0 or 1 <= start <= end <= len(protein.sequence)
+
+
+def archive(data: bytes) -> None:
+    shutil.rmtree(folder := SCRATCH / "imported", ignore_errors=True)
+    import_model(io.BytesIO(data), folder)
+
+
+def model(data: bytes) -> None:
+    """Forge a model with true checksums. If it is accepted, it must classify without a crash."""
+    from classifier.classify import classify_batch
+
+    choices, genuine = atheris.FuzzedDataProvider(data), _small_model()
+    manifest, arrays = json.loads(json.dumps(genuine.manifest)), dict(genuine.arrays)
+    name = choices.PickValueInList(sorted(arrays))
+    match choices.ConsumeIntInRange(0, 3):
+        case 0:
+            arrays[name] = np.atleast_1d(arrays[name])[: choices.ConsumeIntInRange(-3, 3)]
+        case 1:
+            holder, key = manifest, choices.PickValueInList(sorted(manifest))
+            while isinstance(inner := holder[key], dict | list) and inner and choices.ConsumeBool():
+                holder, key = (
+                    inner,
+                    choices.PickValueInList(list(inner if isinstance(inner, dict) else range(len(inner)))),
+                )
+            holder[key] = choices.PickValueInList(
+                [None, -1, 10**30, float("nan"), "", "\ud800", "a;b", [], {}, [[]]]
+            )
+        case _:
+            arrays[name] = arrays[name].copy()
+            cells = arrays[name].reshape(-1).view(np.uint8)
+            while choices.remaining_bytes() and len(cells):
+                cells[choices.ConsumeIntInRange(0, len(cells) - 1)] = choices.ConsumeIntInRange(0, 255)
+    forged = Model(manifest, arrays)
+    forged.validate()
+    with (INPUTS / "clean.fasta").open("rb") as file:
+        results = classify_batch(forged, list(read_fasta(file)), sensitive=choices.ConsumeBool())
+    for format in FORMATS.values():
+        b"".join(format.write([results]))
+    gc.collect()  # Or the forged models pile up.
+
+
+@cache
+def _small_model() -> Model:
+    from classifier.build import build
+
+    data = ROOT / "classifier" / "data"
+    starter = read_reference([data / "reference.fasta.xz"], labels=data / "domains.tsv.xz")
+    chosen = [
+        protein for protein in starter.proteins if {"PF00085", "PF00186", "PF00044"} & set(protein.families)
+    ]
+    build(Reference(chosen[::3])).save(SCRATCH / "genuine")
+    genuine = Model.open(SCRATCH / "genuine")
+    genuine.validate()
+    return genuine
+
+
+def _seeds(target: str) -> list[bytes]:
+    if target == "archive":
+        store.save(folder := SCRATCH / "seed", KIND, {}, {"starts": np.arange(3)})
+        export_model(folder, file := io.BytesIO())
+        return [file.getvalue()]
+    if target == "fasta":
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as bundle:
+            bundle.writestr("a.faa", SOURCES[0])
+        samples = [path.read_bytes() for path in INPUTS.rglob("*") if path.is_file()]
+        return [*samples, file.getvalue(), gzip.decompress((INPUTS / "refused" / "bins.tar.gz").read_bytes())]
+    if target == "model":
+        return [random.Random(seed).randbytes(8) for seed in range(300)]
+    return [text.encode() for text in {"labels": TABLES, "reference": SOURCES}[target]]
+
+
+def main() -> None:
+    target = {run.__name__: run for run in (fasta, labels, reference, archive, model)}[sys.argv[1]]
+    (corpus := SCRATCH / "corpus").mkdir()
+    for number, seed in enumerate(_seeds(sys.argv[1])):
+        (corpus / str(number)).write_bytes(seed)
+
+    def run(data: bytes) -> None:
+        with suppress(InputError):
+            target(data)
+
+    # A file among the options is a finding to run again.
+    inputs = [] if any(not option.startswith("-") for option in sys.argv[2:]) else [str(corpus)]
+    atheris.Setup([sys.argv[0], f"-artifact_prefix={SCRATCH}/", *sys.argv[2:], *inputs], run)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
