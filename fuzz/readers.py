@@ -41,7 +41,8 @@ TABLES = [
     "PF00163\tCL0492\tS4\tRibosomal_S4\tText\n",
 ]
 SOURCES = [
-    f">a PF00001;PF00002 text\n{PROTEIN}\n>b/1-60 b.1 PF10417.10;name;\n{PROTEIN}K\n>c a.1.1.1 (A:)\n{PROTEIN}",
+    f">a PF00001;PF00002 text\n{PROTEIN}\n"
+    f">b/1-60 b.1 PF10417.10;name;\n{PROTEIN}K\n>c a.1.1.1 (A:)\n{PROTEIN}",
     f"Entry\tSequence\tPfam\tFragment\tStart\tEnd\nP1\t{PROTEIN}\tPF00017;\t\t1\t9\n",
     f"# STOCKHOLM 1.0\n#=GF ID x\n#=GF AC PF02184.18\na/1-9  {PROTEIN}..-\n//\n",
     f"ID   A  Reviewed; 60 AA.\nAC   P1;\nDR   Pfam; PF00085; Trx; 1.\nSQ   SEQUENCE\n     {PROTEIN}\n//\n",
@@ -87,6 +88,7 @@ def model(data: bytes) -> None:
     """Forge a model with true checksums. If it is accepted, it must classify without a crash."""
     from classifier.classify import classify_batch
 
+    gc.collect()  # Or the forged models pile up.
     choices, genuine = atheris.FuzzedDataProvider(data), _small_model()
     manifest, arrays = json.loads(json.dumps(genuine.manifest)), dict(genuine.arrays)
     name = choices.PickValueInList(sorted(arrays))
@@ -114,7 +116,6 @@ def model(data: bytes) -> None:
         results = classify_batch(forged, list(read_fasta(file)), sensitive=choices.ConsumeBool())
     for format in FORMATS.values():
         b"".join(format.write([results]))
-    gc.collect()  # Or the forged models pile up.
 
 
 @cache

@@ -50,7 +50,9 @@ def _wary_of_bombs(blocks: Iterator[str], file: IO[bytes]) -> Iterator[str]:
     for block in blocks:
         yield block
         size += len(block)
-        if size > _SUSPICIOUS_EXPANSION * max((position := file.tell()) - start, streams.BLOCK):
+        position = file.tell()
+        expands = size > _SUSPICIOUS_EXPANSION * max(position - start, streams.BLOCK)
+        if expands or block.count(">", 0, 1000) > 50:  # Or has next to nothing but headers.
             file.seek(start)
             headers = (chunk.count(b"\n>") for chunk in streams.expand(file, limits.MAX_BYTES))
             if any(count > limits.MAX_RECORDS for count in accumulate(headers)):

@@ -118,9 +118,12 @@ def _is_prose(words: list[str], set_apart: bool) -> bool:
         return False
     if len(words) == 1:
         return set_apart and words[0].istitle() and len(words[0]) > 2
-    if {len(word) for word in words[:-1]} in ({1}, {5}, {10}) and len(words[-1]) <= len(words[0]) + 1:
+    letters = "".join(words)
+    widths = {len(word) for word in words[:-1]}
+    in_blocks = widths in ({1}, {10}) or (widths == {5} and letters.isupper())
+    if in_blocks and len(words[-1]) <= len(words[0]) + 1 and not letters[:10].istitle():
         return False
-    return set_apart or not "".join(words).isupper()
+    return set_apart or not letters.isupper()
 
 
 def _is_damaged_sequence(words: list[str]) -> bool:

@@ -35,8 +35,9 @@ def run(args: Namespace) -> None:
     store.check_destination(args.output)
     reference = load_reference(args.references, args.labels, args.families)
     from classifier.build import build
+    from classifier.reading.labels import tidy_text
 
-    source = {"name": ", ".join(path.name for path in args.references)}
+    source = {"name": tidy_text(", ".join(path.name for path in args.references))}
     with progress_bar() as progress:
         model = build(reference, method=args.method, source=source, threads=args.threads, progress=progress)
         model.save(args.output)

@@ -121,9 +121,11 @@ def test_other_ways_of_saving_read_as_the_clean_file(form):
         b"\xef\xbb\xbf" + CLEAN.rstrip(),
         b"Candidates from the March screen\n\n" + CLEAN,
         b"Candidates\n" + CLEAN,
+        b"Candidates for 2024\n" + CLEAN,
+        b"three novel genes\n" + CLEAN,
         b"==> a.faa <==\n" + CLEAN + b"\n",
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_files_joined_by_cat_keep_every_record(part):
     assert proteins(part * 3) == proteins(CLEAN) * 3
@@ -166,6 +168,12 @@ def test_text_never_passes_for_residues(text, reason):
     bad, good = read(f">bad\n{text}\n>good\n{PROTEIN}\n")
     assert bad.skipped and reason in bad.note
     assert good.sequence == PROTEIN
+
+
+@pytest.mark.parametrize("width", [1, 5, 10])
+def test_residues_may_stand_in_blocks(width):
+    blocks = " ".join(PROTEIN[start : start + width] for start in range(0, len(PROTEIN), width))
+    assert proteins(f">a\n{blocks}  60\n") == [("a", PROTEIN)]
 
 
 def test_a_sequence_on_the_header_line_is_pointed_out():
