@@ -16,6 +16,7 @@ from classifier.model import Model
 from classifier.progress import Progress, silent
 from ratvec_site.catalogue import files
 from ratvec_site.catalogue.models import STARTER, ModelVersion, Series, valid_name
+from ratvec_site.refusals import WrongState
 
 
 def choose(label: str = "") -> ModelVersion:
@@ -132,7 +133,7 @@ def roll_back(model: ModelVersion) -> None:
 def retire(model: ModelVersion) -> None:
     """Take a model off offer. Its jobs still run and open."""
     if not ModelVersion.objects.filter(pk=model.pk, is_default=False).update(retired=True):
-        raise InputError("It is the default. Make another model the default first.")
+        raise WrongState("It is the default. Make another model the default first.")
 
 
 def reinstate(model: ModelVersion) -> None:
@@ -145,7 +146,7 @@ def delete(model: ModelVersion) -> None:
         try:
             ModelVersion.objects.filter(pk=model.pk).delete()
         except ProtectedError:
-            raise InputError(f"Jobs use {model}, so it cannot be deleted. Retire it instead.") from None
+            raise WrongState(f"Jobs use {model}, so it cannot be deleted. Retire it instead.") from None
         transaction.on_commit(lambda: files.remove(model.prefix))
 
 

@@ -10,6 +10,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from classifier.results import Neighbour
+from classifier.search.sequences import AMINO_ACIDS, CODE, UNKNOWN
 
 BLOCK = 10
 SAME, SIMILAR, OTHER = "<b>{}</b>", "<i>{}</i>", "{}"
@@ -57,10 +58,11 @@ def _text(letters: str) -> str:
 
 @cache
 def _style(a: str, b: str) -> str:
-    if a == b:
-        return SAME
-    scores = _blosum62()
-    return SIMILAR if a in scores.alphabet and b in scores.alphabet and scores[a][b] > 0 else OTHER
+    """Letters are read as the search reads them, so the colours agree with the identity."""
+    i, j = CODE[ord(a) % 256], CODE[ord(b) % 256]
+    if UNKNOWN in (i, j):
+        return OTHER
+    return SAME if i == j else SIMILAR if _blosum62()[AMINO_ACIDS[i]][AMINO_ACIDS[j]] > 0 else OTHER
 
 
 @cache

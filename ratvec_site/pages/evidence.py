@@ -30,11 +30,14 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
     palette = Palette(
         [*called, *(each.family for each in regions), *(f for f in near if f in mapped), *mapped]
     )
+    best = {each.family: each.confidence for each in sorted(regions, key=lambda each: each.confidence)}
     lanes = figures.lanes(regions)
     return {
         "row": row,
         "record": prediction.record,
-        "called": [{"family": family(model, id), "colour": palette(id)} for id in called],
+        "called": [
+            {"family": family(model, id), "colour": palette(id), "confidence": best.get(id)} for id in called
+        ],
         "nearest": [family(model, id) for id in row.nearest_family.split(";")] if row.nearest_family else [],
         "regions": [
             {
@@ -86,7 +89,7 @@ def _neighbours(
 
 
 def _map(model: Model, points: list[Point], palette: Palette) -> Context:
-    marks = defaultdict(list)
+    marks: Context = defaultdict(list)
     for point in points:
         x, y = figures.place(point.x, point.y)
         marks[point.kind].append({"x": x, "y": y, "point": point, "colour": palette(point.family)})

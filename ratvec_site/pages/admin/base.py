@@ -1,10 +1,11 @@
 """A read-only admin with buttons."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from django.contrib import admin, messages
 from django.contrib.auth import get_permission_codename
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -40,7 +41,9 @@ class ButtonAdmin(admin.ModelAdmin):
         return False
 
     def require(self, request: HttpRequest, action: str) -> None:
-        if not request.user.has_perm(f"{self.opts.app_label}.{get_permission_codename(action, self.opts)}"):
+        if not cast(User, request.user).has_perm(
+            f"{self.opts.app_label}.{get_permission_codename(action, self.opts)}"
+        ):
             raise PermissionDenied
 
     def url(self, view: str, *args: object) -> str:
@@ -76,7 +79,7 @@ class ButtonAdmin(admin.ModelAdmin):
         try:
             button.run(row)
         except InputError as error:
-            messages.error(request, f"{row}: {error}")
+            messages.error(request, f"Nothing was done to {row}. {error}")
         else:
             self.log_change(request, row, button.label)
             messages.success(request, button.done.format(row))

@@ -34,7 +34,7 @@ class ModelVersionAdmin(ButtonAdmin):
             "Make default",
             versions.make_default,
             lambda model: model.state == "offered",
-            "{} is now the default.",
+            "Model {} is now the default.",
         ),
         "roll-back": Button(
             "Roll back",
@@ -46,10 +46,10 @@ class ModelVersionAdmin(ButtonAdmin):
             "Retire",
             versions.retire,
             lambda model: model.state == "offered",
-            "{} is retired. Its jobs still open.",
+            "Model {} is retired. Its jobs still open.",
         ),
         "reinstate": Button(
-            "Reinstate", versions.reinstate, lambda model: model.retired, "{} is on offer again."
+            "Reinstate", versions.reinstate, lambda model: model.retired, "Model {} is on offer again."
         ),
     }
 
@@ -131,7 +131,7 @@ class ModelVersionAdmin(ButtonAdmin):
             versions.export(model, archive)
         except ModelError as error:
             archive.close()
-            messages.error(request, f"{model}: {error}")
+            messages.error(request, f"Cannot export {model}. {error}")
             return redirect(self.url("changelist"))
         archive.seek(0)
         return FileResponse(archive, as_attachment=True, filename=model.archive_name)

@@ -21,7 +21,7 @@ class TokenInline(admin.TabularInline):
     """Staff may revoke a token, but only its user makes one."""
 
     model = Token
-    fields = readonly_fields = ["name", "created_at", "used_at"]
+    fields = readonly_fields = ("name", "created_at", "used_at")
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

@@ -55,7 +55,7 @@ class ChangePassword(SuccessMessageMixin, PasswordChangeView):
 
 def admin_sign_in(request: HttpRequest) -> HttpResponse:
     """The admin's own form is not throttled."""
-    if request.user.is_authenticated and not request.user.is_staff:
+    if (user := Caller.of(request).user) and not user.is_staff:
         raise PermissionDenied
     return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
 

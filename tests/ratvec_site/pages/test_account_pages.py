@@ -9,8 +9,7 @@ def test_a_closed_service_sends_strangers_to_the_throttled_sign_in(client, model
     assert client.get(url, follow=True).request["PATH_INFO"] == "/account/sign-in/"
 
 
-def test_guessing_passwords_gets_429(client, alice, settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+def test_guessing_passwords_gets_429(client, alice):
     answers = [client.post("/account/sign-in/", {"username": "alice", "password": "guess"}) for _ in range(6)]
     assert [answer.status_code for answer in answers] == [200] * 5 + [429]
     assert "Too many failed sign-ins" in answers[-1].text

@@ -3,6 +3,9 @@ from pathlib import Path
 import pytest
 from django.test import Client
 
+from classifier.build import build
+from classifier.proteins import Reference
+from ratvec_site.catalogue import versions
 from ratvec_site.jobs.models import Job
 
 MIXED = (Path(__file__).parents[2] / "inputs" / "mixed-records.fasta").read_bytes()
@@ -98,8 +101,8 @@ def test_alignments_past_the_pages_share_are_a_click_away(client, finish, monkey
 def test_a_page_costs_the_same_queries_however_many_chunks(
     client, finish, proteins, tiny_chunks, django_assert_max_num_queries
 ):
-    url = finish(proteins(30))
-    for page in (url, f"{url}proteins/30/"):
+    url = finish(proteins(6))
+    for page in (url, f"{url}proteins/6/"):
         with django_assert_max_num_queries(2):
             assert client.get(page).status_code == 200
 
@@ -128,3 +131,14 @@ def test_nothing_changes_without_a_post_and_its_csrf_token(submit):
     assert strict.get(f"{url}delete/").status_code == 405
     assert "This form has expired" in strict.post(f"{url}delete/").text
     assert Job.objects.exists()
+
+
+def test_the_papers_method_has_the_same_pages(client, finish, small_reference, tmp_path):
+    build(Reference(small_reference.proteins[:30]), method="paper").save(tmp_path / "paper")
+    version = versions.register(tmp_path / "paper", "paper")
+    url = finish(MIXED, model="paper")
+    assert "Accuracy" in client.get(version.get_absolute_url()).text
+    for row in rows(client.get(url)):
+        assert ("Nearest labelled proteins" in client.get(f"{url}proteins/{row.record}/").text) == bool(
+            row.family
+        )

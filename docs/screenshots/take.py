@@ -1,0 +1,48 @@
+"""Take the screenshots in this folder, from a throwaway service with the starter model.
+
+    python -m docs.screenshots.take ecoli.fasta.gz [STARTER_MODEL]
+
+The first argument is UniProt's E. coli K-12 proteome. Without a built starter model, it builds one.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from classifier.starter import starter_model
+from tests.browser import chromium
+from tests.services import Service
+
+FOLDER = Path(__file__).parent
+PROTEIN = "BAES_ECOLI"
+
+
+def take(url: str, proteome: Path) -> None:
+    with chromium() as browser:
+        page = browser.new_context(base_url=url, viewport={"width": 1200, "height": 820}).new_page()
+        page.set_default_timeout(300_000)
+        page.goto("/")
+        page.screenshot(path=FOLDER / "submit.png")
+
+        page.set_input_files("[name=file]", proteome)
+        page.get_by_label("Job name").fill("Escherichia coli K-12")
+        page.get_by_role("button", name="Classify").click()
+        page.locator("#table").wait_for()
+        page.set_viewport_size({"width": 1200, "height": 1000})
+        page.screenshot(path=FOLDER / "results.png")
+
+        page.goto(f"{page.url}?search={PROTEIN}")
+        page.get_by_role("link", name=PROTEIN).click()
+        page.locator("#neighbours").wait_for()
+        page.set_viewport_size({"width": 1200, "height": 1300})
+        page.screenshot(path=FOLDER / "protein.png")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("proteome", type=Path)
+    parser.add_argument("starter", type=Path, nargs="?")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, Service(Path(folder)) as service:
+        service.add_model(args.starter or starter_model(), "starter").serve().start()
+        take(service.url, args.proteome)
