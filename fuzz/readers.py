@@ -4,11 +4,9 @@ pip install atheris
 python fuzz/readers.py fasta|labels|reference|archive|model [-max_total_time=60] [other libFuzzer options]
 """
 
-import gc
 import gzip
 import io
 import json
-import random
 import shutil
 import sys
 import tempfile
@@ -21,13 +19,13 @@ import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["classifier"], exclude=["classifier.search"]):
-    from classifier import store, validation  # noqa: F401  Else imported late, and not instrumented.
+    from classifier import store
     from classifier.archive import export_model, import_model
     from classifier.errors import InputError
     from classifier.formats import FORMATS
     from classifier.model import KIND, Model
     from classifier.proteins import Reference
-    from classifier.reading import bundles  # noqa: F401
+    from classifier.reading import bundles  # noqa: F401  Else imported late, and not instrumented.
     from classifier.reading.fasta import read_fasta
     from classifier.reading.references import read_reference
 
@@ -85,10 +83,12 @@ def archive(data: bytes) -> None:
 
 
 def model(data: bytes) -> None:
-    """Forge a model with true checksums. If it is accepted, it must classify without a crash."""
+    """Forge a model with true checksums. If it is accepted, it must classify without a crash.
+
+    The checks on arrays stay uninstrumented: under atheris they use ever more memory.
+    """
     from classifier.classify import classify_batch
 
-    gc.collect()  # Or the forged models pile up.
     choices, genuine = atheris.FuzzedDataProvider(data), _small_model()
     manifest, arrays = json.loads(json.dumps(genuine.manifest)), dict(genuine.arrays)
     name = choices.PickValueInList(sorted(arrays))
@@ -144,7 +144,7 @@ def _seeds(target: str) -> list[bytes]:
         samples = [path.read_bytes() for path in INPUTS.rglob("*") if path.is_file()]
         return [*samples, file.getvalue(), gzip.decompress((INPUTS / "refused" / "bins.tar.gz").read_bytes())]
     if target == "model":
-        return [random.Random(seed).randbytes(8) for seed in range(300)]
+        return [bytes(range(16))]
     return [text.encode() for text in {"labels": TABLES, "reference": SOURCES}[target]]
 
 
