@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Levenshtein
+from rapidfuzz.distance import Levenshtein
 from threadpoolctl import threadpool_limits
 
 from classifier.spelling import files
@@ -76,13 +76,10 @@ class Benchmark:
 
     def peers(self) -> None:
         ranked = sorted(self.words, key=lambda word: -self.counts.get(word, 0))  # The first best is kept.
-        for name, distance in (("Levenshtein", Levenshtein.distance), ("OSA", OSA.distance)):
-            self.measure(
-                f"rapidfuzz {name}, then frequency",
-                lambda words, distance=distance: [
-                    process.extractOne(word, ranked, scorer=distance)[0] for word in words
-                ],
-            )
+        self.measure(
+            "rapidfuzz extractOne, then frequency",
+            lambda words: [process.extractOne(w, ranked, scorer=Levenshtein.distance)[0] for w in words],
+        )
         self.measure(
             "rapidfuzz cdist, then frequency",
             lambda words: [
@@ -109,7 +106,8 @@ class Benchmark:
         print("category", "items", "reachable", *self.by_category, sep=" | ")
         for category in (*WORD_FORMS, "all"):
             rows = {n: row for n, row in enumerate(self.clin) if category in (row["class"], "all")}
-            reachable = sum(r["right"] in self.valid and r["wrong"] not in self.valid for r in rows.values())
+            listed = (row for row in rows.values() if row["right"] in self.valid)
+            reachable = sum(row["wrong"] not in self.valid or row["wrong"] == row["right"] for row in listed)
             right = (sum(verdicts[n] for n in rows) for verdicts in self.by_category.values())
             print(category, len(rows), reachable, *right, sep=" | ")
 

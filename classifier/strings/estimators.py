@@ -65,6 +65,10 @@ class RatVec(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self.embedding_(_strings(X), self.threads, np.float64)
 
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        strings = _strings(X)  # An iterator, such as Biopython's parser, can be read only once.
+        return self.fit(strings, y).transform(strings)
+
     def _choose(self, strings: list[str], labels: Any) -> list[Any]:
         rule, count = self.representatives, self.n_representatives
         if not isinstance(rule, str):

@@ -97,10 +97,11 @@ def paper_protocol(
         vectors = paper.embed(*fitted, [protein.sequence for protein in proteins], threads)
 
     counts: Any = 0
+    start = 0.6 if method == "paper" else 0
     for number in range(folds):
 
         def report(_: str, share: float, number: int = number) -> None:
-            progress("Cross-validating", 0.2 + 0.8 * (number + 0.8 * share) / folds)
+            progress("Cross-validating", start + (1 - start) * (number + 0.8 * share) / folds)
 
         report("", 0)
         if method == "default":

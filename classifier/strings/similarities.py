@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from classifier.errors import InputError
-from classifier.search.seeds import SEED_CLASSES
+from classifier.layout import SEED_CLASSES
 from classifier.search.sequences import offsets
 from classifier.strings.grams import Grams, Postings, longest_common, shared_weight
 from classifier.strings.representatives import evenly

@@ -87,6 +87,7 @@ def test_a_vector_depends_on_nothing_but_its_string():
     assert (vectors[:60] == RatVec("seeds").fit(STRINGS[::-1]).transform(STRINGS)).all()
     assert (vectors[:60] == fitted.transform(np.array(STRINGS)[:, None])).all()
     assert (vectors[0] == fitted.transform([Seq(STRINGS[0]), SeqRecord(Seq(STRINGS[0]))])).all()
+    assert (vectors[:60] == RatVec("seeds").fit_transform(iter(STRINGS))).all()
     assert fitted.transform([]).shape == (0, 25)
 
 
