@@ -17,7 +17,11 @@ class Entry(NamedTuple):
 
     @property
     def families(self) -> frozenset[str]:
-        return frozenset(self.label.split(";")) - {"-"}
+        return families(self.label)
+
+
+def families(cell: str) -> frozenset[str]:
+    return frozenset(cell.split(";")) - {"-", ""}
 
 
 def read(*paths: Path) -> list[Entry]:
@@ -52,3 +56,48 @@ def write_mixture(data: Path, count: int, out: Path) -> Path:
     return write(
         (Entry(f"p{n}", "-", mutated(entry.sequence, 0.03, random)) for n, entry in enumerate(drawn)), out
     )
+
+
+def decoys(entries: list[Entry]) -> list[Entry]:
+    """Each protein shuffled, and as many runs of few letters and of short repeats."""
+    random = np.random.default_rng(1)
+    sequences = ["".join(random.permutation(list(entry.sequence))) for entry in entries]
+    for number, entry in enumerate(entries):
+        few = random.choice(AMINO_ACIDS, random.integers(1, 8))
+        letters = np.resize(few, len(entry.sequence)) if number % 2 else random.choice(few, len(entry.sequence))
+        sequences.append(mutated(letters.tobytes().decode(), 0.1, random))
+    return [Entry(f"decoy{number}", "-", sequence) for number, sequence in enumerate(sequences)]
+
+
+def fusions(entries: list[Entry], count: int) -> list[Entry]:
+    """Two proteins of different families, end to end."""
+    pairs = np.random.default_rng(2).integers(len(entries), size=(count, 2))
+    return [
+        Entry(f"fusion{number}", f"{a.label};{b.label}", a.sequence + b.sequence)
+        for number, (a, b) in enumerate((entries[a], entries[b]) for a, b in pairs)
+        if a.label != b.label
+    ]
+
+
+def whole_swissprot(entries: list[Entry], count: int, family_count: int) -> list[Entry]:
+    """A reference of this size, from copies of real proteins.
+
+    Each copy has its letters exchanged and families of its own: members stay as alike as they were,
+    and different copies are unrelated.
+    """
+    random = np.random.default_rng(3)
+    made: list[Entry] = []
+    for copy in range(-(-count // len(entries))):
+        table = bytes.maketrans(AMINO_ACIDS.tobytes(), _similar_alphabet(random) if copy else AMINO_ACIDS.tobytes())
+        made += [Entry(f"{e.id}_{copy}", f"{min(e.families)}_{copy}", e.sequence.translate(table)) for e in entries]
+    made = [made[index] for index in np.sort(random.permutation(len(made))[:count])]
+    # Families are then split at random, until there are enough.
+    parts = family_count / len({entry.label for entry in made})
+    return [e._replace(label=f"{e.label}_{int(random.random() * parts * 1.25)}") for e in made]
+
+
+def _similar_alphabet(random: np.random.Generator) -> bytes:
+    """The amino acids, exchanged at random among those that are about equally common."""
+    groups = "AGLSVE", "IKRDT", "PNQF", "YMH", "CW"
+    swap = {a: b for group in groups for a, b in zip(group, random.permutation(list(group)), strict=True)}
+    return "".join(swap[letter] for letter in AMINO_ACIDS.tobytes().decode()).encode()

@@ -7,5 +7,11 @@ HIGHEST_SCORE = 13  # Of one column of a profile.
 SEED_CLASSES = ("KQR", "E", "DN", "C", "G", "H", "IV", "LM", "FY", "W", "P", "AST")
 PROTEIN_PATTERN = "1101011011"
 PROFILE_PATTERN = "11010111"
+
+# A column's sketch has two bits for each class: which of these scores, three apart, it comes nearest to.
+SKETCH_CLASSES = ("A", "C", "D", "E", "FY", "G", "H", "IV", "KR", "LM", "N", "P", "Q", "ST", "W")
+SKETCH_SCORES = (-4, -1, 2, 5)
+
 DIMENSIONS = 128
-FEATURES = 35  # Of a candidate, for its confidence.
+TRAITS = 5  # Of a cluster.
+FEATURES = 41  # Of a candidate, for its confidence.

@@ -130,17 +130,32 @@ def last_lane(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def running_maximum(_: Any, vector: Any) -> Any:
-    """In each lane, the largest value up to it. Values must not be negative."""
-
+def reverse(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        result = values[0]
-        for step in (1, 2, 4, 8, 16):
-            earlier = _shuffle(builder, vector.llvm(None), result, range(LANES - step, 2 * LANES - step))
-            result = _larger(builder, result, earlier)
-        return result
+        return _shuffle(builder, values[0], values[0], reversed(range(LANES)))
 
     return vector(vector), emit
+
+
+def _running(combine: Callable[..., Any]) -> Any:
+    """In each lane, that lane combined with all before it, and with zero."""
+
+    @intrinsic
+    def accumulate(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            result = values[0]
+            for step in (1, 2, 4, 8, 16):
+                earlier = _shuffle(builder, vector.llvm(None), result, range(LANES - step, 2 * LANES - step))
+                result = combine(builder, result, earlier)
+            return result
+
+        return vector(vector), emit
+
+    return accumulate
+
+
+running_maximum = _running(_larger)
+running_total = _running(ir.IRBuilder.add)
 
 
 def _reduction(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Checking that a model's arrays fit together, since the compiled search checks no bounds."""
 
+import json
 import re
 from typing import Any
 
@@ -14,6 +15,7 @@ from classifier.layout import (
     PADDING,
     PROFILE_PATTERN,
     SEED_CLASSES,
+    TRAITS,
 )
 from classifier.model import END, FAMILY, METHODS, START, Model
 from classifier.search.sequences import LETTERS, offsets
@@ -54,8 +56,9 @@ def _starts(arrays: Arrays, name: str, count: int | None, total: int, dtype: typ
 
 def _check_manifest(manifest: dict[str, Any]) -> None:
     _require(manifest["method"] in METHODS and isinstance(manifest["parameters"], dict), "method")
-    texts = [*manifest["report"], *manifest["source"].values(), manifest["program_version"]]
+    texts = [*manifest["report"], *manifest["source"].values(), manifest.get("program_version", "")]
     _require(isinstance(manifest["report"], list) and all(isinstance(text, str) for text in texts), "source")
+    json.dumps(manifest, ensure_ascii=False, allow_nan=False).encode()  # No page or database takes these.
     held_out = manifest["held_out"]
     shares = [held_out[name] for name in _FIGURES] + [band["accuracy"] for band in held_out["by_identity"]]
     _require(
@@ -106,12 +109,12 @@ def _check_default(model: Model) -> None:
     units = _array(arrays, "hidden_weights", np.float64, FEATURES, None).shape[1]
     _array(arrays, "hidden_biases", np.float64, units)
     _array(arrays, "output_weights", np.float64, units)
-    _array(arrays, "family_traits", np.float64, len(model.families), 1)
     proteins = _array(arrays, "seed_entries", np.uint32, None)
     _starts(arrays, "seed_starts", None, len(proteins), np.uint32)
     _require(proteins.max(initial=0) < count, "seed_entries")
 
     centres = _starts(arrays, "cluster_starts", None, count)[:-1]
+    _array(arrays, "traits", np.float64, len(centres), TRAITS)
     lengths = np.diff(arrays["starts"])[centres]
     letters = _array(arrays, "centres", np.uint8, lengths.sum())
     _require(
@@ -122,7 +125,7 @@ def _check_default(model: Model) -> None:
     blocks = np.split(scores, starts[1:] * LETTERS)
     pads = [*(block.reshape(LETTERS, -1)[:, :LANES] for block in blocks[:-1]), blocks[-1]]
     _require(scores.max() <= HIGHEST_SCORE and all((pad == PADDING).all() for pad in pads), "scores")
-    _array(arrays, "sketches", np.uint32, starts[-1] + LANES)
+    _array(arrays, "sketches", np.int32, starts[-1] + LANES)
     columns = _array(arrays, "column_entries", np.uint32, None)
     _starts(arrays, "column_starts", len(SEED_CLASSES) ** PROFILE_PATTERN.count("1"), len(columns), np.uint32)
     real = np.repeat(

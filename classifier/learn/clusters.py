@@ -7,18 +7,20 @@ import numpy as np
 from classifier.jit import kernel
 from classifier.learn.bulk import align_all
 from classifier.learn.substitution import BLOSUM62
-from classifier.search.alignments import align_relatives, lengths
+from classifier.search.alignments import lengths
+from classifier.search.bands import align_whole
 from classifier.search.profiles import Profiles
 from classifier.search.seeds import NO_SEED, SEED_BASE, masked, seed_keys
 from classifier.search.sequences import Sequences
 
 _PATTERN = "110111"
-_IDENTITY = 0.33
-_COVERAGE = 0.75
+_IDENTITY = 0.27
+_COVERAGE = 0.65
 _SHARED_SEEDS = (
+    0.002,
+    0.006,
     0.015,
-    0.03,
-    0.06,
+    0.04,
 )  # For each round: the share of its seeds that a member has from its centre.
 
 
@@ -46,7 +48,7 @@ def cluster(sequences: Sequences, group: np.ndarray, last: np.ndarray, threads: 
         members = members[np.argsort(centre[members], kind="stable")]
         centres, target = np.unique(centre[members], return_inverse=True)
         profiles = Profiles.of(sequences.take(centres), BLOSUM62)
-        found = align_all(align_relatives, sequences, profiles, members, target, threads)
+        found = align_all(align_whole, sequences, profiles, members, target, threads)
         longer = np.maximum(
             lengths(sequences, found.table["query"]), lengths(profiles.centres, found.table["target"])
         )

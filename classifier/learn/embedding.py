@@ -26,7 +26,12 @@ def learn_embedding(labelled: Labelled, threads: int | None) -> Arrays:
     database = Database(labelled.arrays() | arrays)
     sizes = np.bincount(labelled.group)
     representatives = np.sort(np.argsort(-sizes, kind="stable")[:_REPRESENTATIVES])
-    matrix, offset = fit_projection(_kernel_matrix(database, representatives, threads), DIMENSIONS)
+    matrix, offset = fit_projection(_kernel_matrix(database, representatives, threads), len(representatives))
+    if len(offset) > DIMENSIONS:
+        # Unrelated families are nearly orthogonal, so the leading components alone would lose most of them.
+        # A random projection of all components keeps every distance roughly.
+        mixing = np.random.default_rng(0).standard_normal((len(offset), DIMENSIONS), np.float32)
+        matrix, offset = matrix @ mixing, offset @ mixing
     # A few families span few dimensions; the rest stay zero.
     arrays["projection"] = np.zeros((len(sizes), DIMENSIONS), np.float32)
     arrays["projection"][representatives, : len(offset)] = matrix

@@ -56,7 +56,7 @@ def summarise(verdicts: np.recarray) -> dict[str, Any]:
     excess = np.bincount(np.minimum(whole.confidence * 10, 9).astype(int), whole.confidence - whole.right)
     band = np.searchsorted(_BANDS[1:-1], members.identity, side="right")
     return {
-        "queries": len(whole),
+        "queries": len(members),
         "accuracy": _share(usual.right.sum(), len(usual)),
         "recall": _share(usual.good.sum(), usual.wanted.sum()),
         "precision": _share(usual.good.sum(), usual.made.sum()),

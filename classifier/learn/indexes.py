@@ -7,11 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from classifier.jit import kernel
-from classifier.layout import LANES, SEED_CLASSES
+from classifier.layout import LANES, SEED_CLASSES, SKETCH_CLASSES, SKETCH_SCORES
 from classifier.learn.bulk import in_parts
 from classifier.learn.columns import Columns
 from classifier.search.profiles import column_starts
-from classifier.search.scan import SKETCH_CLASSES, SKETCH_SCORES
 from classifier.search.seeds import SEED_BASE, Index, masked, pattern_offsets, seed_buckets
 from classifier.search.sequences import AMINO_ACIDS, BACKGROUND, Sequences, expand, offsets
 
@@ -26,11 +25,11 @@ def index_proteins(sequences: Sequences) -> Index:
 
 def sketch(columns: Columns, threads: int | None) -> np.ndarray:
     members, starts = _members(SKETCH_CLASSES), column_starts(columns.centres)
-    bounds = (BACKGROUND @ members * 2 ** ((SKETCH_SCORES[1:] + SKETCH_SCORES[:-1])[:, None] / 4)).astype(
-        np.float32
-    )
-    places = 4 ** np.arange(len(SKETCH_CLASSES), dtype=np.uint32)
-    sketches = np.zeros(starts[-1] + LANES, np.uint32)
+    bounds = (
+        BACKGROUND @ members * 2 ** (np.add(SKETCH_SCORES[1:], SKETCH_SCORES[:-1])[:, None] / 4)
+    ).astype(np.float32)
+    places = 4 ** np.arange(len(SKETCH_CLASSES), dtype=np.int32)
+    sketches = np.zeros(starts[-1] + LANES, np.int32)
 
     def fill(part: np.ndarray) -> None:
         chances = columns.chances(part) @ members

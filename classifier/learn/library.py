@@ -9,13 +9,14 @@ from classifier.learn.domains import locate_domains
 from classifier.learn.indexes import index_profiles, sketch
 from classifier.learn.labelled import Labelled
 from classifier.learn.relatives import Clusters
-from classifier.model import END, FAMILY, START
+from classifier.model import END, EXACT, FAMILY, START
 from classifier.progress import Progress
-from classifier.search.sequences import expand
+from classifier.search.alignments import Alignments
+from classifier.search.candidates import strength
+from classifier.search.sequences import expand, offsets
 from classifier.store import Arrays
 
-_SEEDS_PER_COLUMN = 8
-_ROUNDS = 2
+_SEEDS_PER_COLUMN = 10
 
 
 def learn_library(
@@ -27,8 +28,10 @@ def learn_library(
     columns = own = relatives.own_columns(labelled, clusters, members, held_out, threads)
     query, target = relatives.pair_relatives(labelled, clusters)
     teaching = ~held_out[clusters.centres[query]]
-    for round_ in range(_ROUNDS):
-        progress("Learning what each family has in common", 0.25 + 0.3 * round_ / _ROUNDS)
+    # A second round, with the richer profiles, hardly finds more but shows better where a family ends.
+    rounds = 1 if labelled.domains[:, EXACT].all() else 2
+    for round_ in range(rounds):
+        progress("Learning what each family has in common", 0.25 + 0.3 * round_ / rounds)
         found = relatives.align_clusters(columns, (query[teaching], target[teaching]), threads)
         columns = relatives.enrich(own, found, threads)
     labelled = locate_domains(labelled, clusters, members, found)
@@ -36,8 +39,6 @@ def learn_library(
     index = index_profiles(
         columns, _wanted(labelled, clusters, columns), PROFILE_PATTERN, _SEEDS_PER_COLUMN, threads
     )
-    cluster, domain = labelled.domains_of(clusters.centres)
-    family, _ = np.unique([labelled.domains[domain, FAMILY], cluster], axis=1)
     return {
         "domains": labelled.domains,
         "cluster_starts": clusters.starts,
@@ -47,8 +48,24 @@ def learn_library(
         "sketches": sketch(columns, threads),
         "column_starts": index.starts,
         "column_entries": index.entries,
-        "family_traits": np.log(np.bincount(family))[:, None],
+        "traits": _traits(
+            labelled, clusters, found, np.bincount(target[teaching], minlength=own.centres.size)
+        ),
     }
+
+
+def _traits(labelled: Labelled, clusters: Clusters, found: Alignments, tried: np.ndarray) -> np.ndarray:
+    """For each cluster, what to expect of a true member: how many relatives it has, and how well they match."""
+    order = np.lexsort((found.bits, found.table["target"]))
+    strengths = np.append(strength(found.bits[order]), 0)
+    counts = np.bincount(found.table["target"], minlength=len(tried))
+    quantiles = (offsets(counts)[:-1, None] + counts[:, None] * [0.1, 0.5]).astype(int)
+    cluster, domain = labelled.domains_of(clusters.centres)
+    family, cluster = np.unique([labelled.domains[domain, FAMILY], cluster], axis=1)
+    kin = np.bincount(cluster, np.log(np.bincount(family))[family]) / np.bincount(cluster)
+    return np.column_stack(
+        [strengths[np.where(counts[:, None], quantiles, -1)], (counts + 1) / (tried + 1), counts == 0, kin]
+    )
 
 
 def _wanted(labelled: Labelled, clusters: Clusters, columns: Columns) -> np.ndarray:

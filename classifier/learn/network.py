@@ -8,7 +8,7 @@ from classifier.search.confidence import Network, rule_of_thumb
 
 _UNITS = 16
 _MEMBERS = 3  # Networks from different starts, averaged.
-_DECAY = 3.0  # Against the summed loss, so the fewer the examples, the more the rule of thumb stands.
+_DECAY = 6.0  # Against the summed loss, so the fewer the examples, the more the rule of thumb stands.
 _STEPS = 120
 _HOPELESS = 0.35  # Of wrong candidates weaker than this, one in _THINNING stands for the rest.
 _THINNING = 4

@@ -9,7 +9,8 @@ from classifier.learn.columns import Columns, blend
 from classifier.learn.labelled import Labelled
 from classifier.learn.substitution import BLOSUM62
 from classifier.model import FAMILY
-from classifier.search.alignments import Alignments, align, align_relatives, lengths
+from classifier.search.alignments import Alignments, align, lengths
+from classifier.search.bands import align_whole
 from classifier.search.profiles import Profiles
 from classifier.search.sequences import expand, ranks
 
@@ -35,7 +36,7 @@ class Clusters(NamedTuple):
 def align_members(labelled: Labelled, clusters: Clusters, threads: int | None) -> Alignments:
     profiles = Profiles.of(labelled.sequences.take(clusters.centres), BLOSUM62)
     cluster, member = expand(clusters.centres + 1, clusters.starts[1:])
-    return align_all(align_relatives, labelled.sequences, profiles, member, cluster, threads)
+    return align_all(align_whole, labelled.sequences, profiles, member, cluster, threads)
 
 
 def own_columns(

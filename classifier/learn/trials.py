@@ -13,7 +13,7 @@ from classifier.search.sequences import AMINO_ACIDS, ranks
 from classifier.store import Arrays
 from classifier.threads import ordered_map
 
-_MOST_PROTEINS = 3000
+_MOST_PROTEINS = 10_000
 _MOST_CLUSTERS = 3000
 _SHARE = 0.15
 _CLUSTER_FOLDS = 3
@@ -89,8 +89,8 @@ def make_trials(
 
     def pieced(hidden: np.ndarray, proteins: np.ndarray) -> Trial:
         """Fusions and fragments."""
-        whole = trial("pieced", hidden, proteins).part(slice(len(proteins) // 5))
-        cut = [fragment(protein) for protein in random.permutation(proteins)[: len(proteins) // 5]]
+        whole = trial("pieced", hidden, proteins).part(slice(len(proteins) // 8))
+        cut = [fragment(protein) for protein in random.permutation(proteins)[: len(proteins) // 8]]
         sequences = [a + b for a, b in zip(whole.sequences[::2], whole.sequences[1::2], strict=False)]
         families = [a | b for a, b in zip(whole.families[::2], whole.families[1::2], strict=False)]
         return Trial("pieced", hidden, sequences + [s for s, _ in cut], families + [f for _, f in cut])
@@ -120,7 +120,7 @@ def make_trials(
         entirely = np.bincount(protein, fold_of != fold) == 0
         yield trial("stranger", hidden, strangers[entirely[strangers]])
 
-    decoys = ["".join(random.permutation(list(sequence))) for sequence in singles.sequences[::6]]
+    decoys = ["".join(random.permutation(list(sequence))) for sequence in singles.sequences[::12]]
     for _ in range(len(decoys) // 2):
         few = random.choice(list(AMINO_ACIDS), random.integers(2, 9))
         decoys.append("".join(random.choice(few, random.integers(40, 600))))

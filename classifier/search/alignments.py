@@ -20,7 +20,6 @@ ALIGNMENT = np.dtype([*((name, np.int64) for name in _INTEGERS.split()), ("scale
 
 _LAMBDA, _K = 0.267, 0.041  # For BLOSUM62 with gaps of 11 and 1.
 _MATRIX_CELLS = 1 << 22
-_SLACK = 15  # Diagonals on each side of a first, narrow try.
 
 
 class Alignments(NamedTuple):
@@ -94,7 +93,7 @@ def align(
     target: np.ndarray,
     band: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Alignments:
-    """The best local alignment of each pair, in no fixed order, inside its band if one is given."""
+    """The best local alignment of each pair, inside its band if one is given."""
     rows, columns = lengths(queries, query), lengths(targets.centres, target)
     table = np.zeros(len(query), ALIGNMENT)
     table["query"], table["target"] = query, target
@@ -102,31 +101,20 @@ def align(
     table["high"] = np.clip(band[1], table["low"], columns - 1) if band else columns - 1
     shorter = np.minimum(rows, columns)
     wide = (shorter * HIGHEST_SCORE > 32_000) | (rows > 32_000)
-    parts = [Alignments(table[:0], np.zeros((0, 3), np.int32))]
-    for chosen, cell in ((~wide, np.int16), (wide, np.int32)):
-        if chosen.any():
-            part = table.take(np.flatnonzero(chosen))
-            lanes = part["high"] - part["low"] + 2 * LANES
+    blocks, used = np.empty((shorter.sum(), 3), np.int32), 0
+    for chosen, cell in ((np.flatnonzero(~wide), np.int16), (np.flatnonzero(wide), np.int32)):
+        if len(chosen):
+            lanes = (table["high"] - table["low"])[chosen] + 2 * LANES
             width = np.minimum(lanes, columns[chosen] + 2 * LANES)
             cells = max(_MATRIX_CELLS, int(width.max()) * (isqrt(rows.max()) + 2))
             slabs = rows[chosen] // (cells // width - 1) + 3
-            state, matrix = _aligned(int((2 * lanes * slabs).max()), cell), _aligned(cells, cell)
-            blocks = np.empty((shorter[chosen].sum(), 3), np.int32)
-            used = align_pairs(targets, queries, part, blocks, state, matrix, np.zeros(LETTERS, np.int64))
-            parts.append(Alignments(part, blocks[:used]))
-    return Alignments.join(*parts)
-
-
-def align_relatives(
-    queries: Sequences, targets: Profiles, query: np.ndarray, target: np.ndarray
-) -> Alignments:
-    """For pairs that are likely to be close: try the band from corner to corner, and the rest only if that fails."""
-    excess = lengths(targets.centres, target) - lengths(queries, query)
-    band = np.minimum(excess, 0) - _SLACK, np.maximum(excess, 0) + _SLACK
-    found = align(queries, targets, query, target, band)
-    settled = (found.overhang(queries, targets.centres) < _SLACK) & (found.identity >= 0.5)
-    again = found.table[~settled]
-    return Alignments.join(found.take(settled), align(queries, targets, again["query"], again["target"]))
+            room = (
+                _aligned(int((2 * lanes * slabs).max()), cell),
+                _aligned(cells, cell),
+                np.zeros(LETTERS, np.int64),
+            )
+            used = align_pairs(targets, queries, table, chosen, blocks, used, *room)
+    return Alignments(table, blocks[:used].copy())
 
 
 class Stretches(NamedTuple):

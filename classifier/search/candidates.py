@@ -67,8 +67,8 @@ def find_candidates(database: Database, matches: Matches) -> Candidates:
     domains, at = database.domains[claims.domain], claims.alignment
     about_claims = np.column_stack(
         [
-            _squash(claims.bits),
-            _squash(found.bits[at]),
+            strength(claims.bits),
+            strength(found.bits[at]),
             claims.covered,
             found.identity[at],
             found.span("target")[at] / size,
@@ -81,31 +81,30 @@ def find_candidates(database: Database, matches: Matches) -> Candidates:
     about_claims = np.vstack([about_claims, np.zeros(about_claims.shape[1])])  # For -1.
 
     rivals = _rivals(database, query, family, claims.protein[best], claims.start[best], claims.end[best])
-    strength = about_claims[best, 0]
+    own = about_claims[best, 0]
     strongest_rival = np.zeros(len(best))
-    np.maximum.at(strongest_rival, rivals[0], strength[rivals[1]])
+    np.maximum.at(strongest_rival, rivals[0], own[rivals[1]])
     # Of the best alignment with any protein, how much do the proteins with this family achieve?
     best_protein = np.zeros(matches.queries.size)
-    np.maximum.at(best_protein, matches.proteins.table["query"], _squash(matches.proteins.bits))
+    np.maximum.at(best_protein, matches.proteins.table["query"], strength(matches.proteins.bits))
     proteins, profiles = (
         np.column_stack([nth(kind, n) for n in range(3)]) for kind in (~of_profile, of_profile)
     )
     by_protein, by_profile = about_claims[proteins[:, 0]], about_claims[profiles[:, 0]]
     vectors = database.arrays["vectors"][claims.protein[best]]
+    traits = database.arrays["traits"][database.cluster_of(claims.protein[best])]
     features = np.column_stack(
         [
-            strength,
+            own,
             by_protein,
             by_profile,
             about_claims[proteins[:, 1:], 0],
             about_claims[profiles[:, 1:], 0],
             matches.scanned[query],
             strongest_rival,
-            np.tanh(2 * (strength - strongest_rival)),
+            np.tanh(2 * (own - strongest_rival)),
             np.log1p(
-                np.bincount(
-                    rivals[0], strength[rivals[1]] > np.maximum(strength[rivals[0]] - 0.5, 0.3), len(best)
-                )
+                np.bincount(rivals[0], own[rivals[1]] > np.maximum(own[rivals[0]] - 0.5, 0.3), len(best))
             ),
             np.tanh(5 * (best_protein[query] - by_protein[:, 1])),
             np.einsum("ij,ij->i", vectors, matches.vectors[query], dtype=np.int32) / VECTOR_LENGTH**2,
@@ -114,7 +113,8 @@ def find_candidates(database: Database, matches: Matches) -> Candidates:
             np.log(size[best]),
             np.log(lengths(matches.queries, query)),
             np.log(domains[best, END] - domains[best, START]),
-            database.arrays["family_traits"][family],
+            traits,
+            np.tanh(by_profile[:, 1:2] - traits[:, :2]) * (profiles[:, :1] >= 0),
         ]
     )
     centres = np.where(profiles >= 0, claims.protein[profiles], -1)
@@ -169,6 +169,6 @@ def _rivals(
     return np.concatenate([one[apart], other[apart]]), np.concatenate([other[apart], one[apart]])
 
 
-def _squash(bits: np.ndarray) -> np.ndarray:
+def strength(bits: np.ndarray) -> np.ndarray:
     """Zero at about what chance gives, and growing ever slower."""
     return np.log(np.maximum(bits, 10) / 20)

@@ -36,6 +36,10 @@ class Database:
         owner, domain = self.domains_of(proteins)
         return np.bincount(owner, self.domains[domain, FAMILY] == families[owner], len(proteins)) > 0
 
+    def cluster_of(self, proteins: np.ndarray) -> np.ndarray:
+        """-1 stays -1."""
+        return np.searchsorted(self.centres, proteins, side="right") - 1
+
     def members(self, kind: str, numbers: np.ndarray) -> np.ndarray:
         """The (start, stop) of the proteins in each "group" or "cluster"; empty for -1."""
         starts = self.arrays[f"{kind}_starts"]

@@ -14,7 +14,7 @@ from classifier.search.evidence import Outcome, gather_neighbours, hit_table
 from classifier.search.matches import find_matches
 from classifier.search.sequences import Sequences, expand, ranks
 
-THRESHOLD = {False: 0.55, True: 0.4}
+THRESHOLD = {False: 0.7, True: 0.4}
 """The confidence at which a family is assigned, without and with `sensitive`."""
 
 _LATER_THRESHOLD = 0.8  # What is left of a protein is less likely to hold a family than a whole protein is.

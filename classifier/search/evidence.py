@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.model import END, FAMILY, START
 from classifier.neighbours import nearest
 from classifier.results import HIT
-from classifier.search.alignments import Alignments, align_relatives, lengths
+from classifier.search.alignments import Alignments, lengths
+from classifier.search.bands import Band, align_relatives
 from classifier.search.candidates import Candidates
 from classifier.search.database import Database
 from classifier.search.matches import Matches
@@ -30,57 +32,63 @@ def gather_neighbours(
     worthwhile: np.ndarray,
     k: int,
 ) -> tuple[Alignments, np.ndarray]:
-    """Align members of the `chosen` families, until each `worthwhile` one has k. Also say which are only fillers.
+    """Align members of the `chosen` families: one each, or k where `worthwhile`. Say which are mere fillers.
 
     A filler never becomes the nearest neighbour, so that the result table does not depend on k.
     """
-    arrays, size, found = database.arrays, database.proteins.size, matches.proteins
-    query, family = candidates.query[chosen], candidates.family[chosen]
-    vectors, centres = matches.vectors[query], candidates.profiles[chosen]
-    centres[~worthwhile, 1:] = -1
-    best_cluster = np.where(
-        worthwhile & (centres[:, 0] >= 0), np.searchsorted(database.centres, centres[:, 0]), -1
-    )
-    member, _ = nearest(
-        arrays["vectors"], vectors, 1, database.members("cluster", best_cluster[:, None]), database.hidden
-    )
+    size, found = database.proteins.size, matches.proteins
+    query, family, claim = candidates.query[chosen], candidates.family[chosen], candidates.claim[chosen]
     known = np.sort(found.table["query"] * size + found.table["target"])
-    wanted = np.hstack([centres, member])
-    needed = np.setdiff1d((query[:, None] * size + wanted)[wanted >= 0], known)
+
+    def nearest_in(kind: str, numbers: np.ndarray, count: int) -> np.ndarray:
+        ranges = database.members(kind, numbers)
+        return nearest(database.arrays["vectors"], matches.vectors[query], count, ranges, database.hidden)[0]
+
+    def unaligned(proteins: np.ndarray, most: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+        """The first few of each call's proteins that are new: the pairs' keys, and their calls."""
+        keys = query[:, None] * size + proteins
+        new = (proteins >= 0) & ~np.isin(keys, known)
+        new &= new.cumsum(axis=1) <= most
+        keys, first = np.unique(keys[new], return_index=True)
+        return keys, np.nonzero(new)[0][first]
+
+    # The best profiles' centres, and the best one's member that is nearest in the embedding.
+    centres = candidates.profiles[chosen]
+    centres[~worthwhile, 1:] = -1
+    cluster = np.where(worthwhile, database.cluster_of(centres[:, 0]), -1)
+    wanted = np.hstack([centres, nearest_in("cluster", cluster[:, None], 1)])
+    needed, needed_for = unaligned(wanted, wanted.shape[1])
     known = np.union1d(known, needed)
 
     call, pair = expand(np.searchsorted(known, query * size), np.searchsorted(known, (query + 1) * size))
-    missing = worthwhile * (
-        k - np.bincount(call, database.has_family(known[pair] % size, family[call]), len(query))
-    )
-    group = arrays["group"][candidates.claims.protein[candidates.claim[chosen]]]
+    have = np.bincount(call, database.has_family(known[pair] % size, family[call]), len(query))
+    missing = (worthwhile * (k - have))[:, None]
+    group = database.arrays["group"][candidates.claims.protein[claim]][:, None]
     # Other families make up the number only where this one is too small.
-    others = np.where(
-        (np.diff(database.members("group", group))[:, 0] < k)[:, None], matches.near_groups[query], -1
-    )
-    others[others == group[:, None]] = -1
-    short = np.flatnonzero(missing > 0)
-    spare = np.hstack(
-        [
-            nearest(
-                arrays["vectors"],
-                vectors[short],
-                k,
-                database.members("group", groups[short]),
-                database.hidden,
-            )[0]
-            for groups in (group[:, None], others)
-        ]
-    )
-    keys = query[short, None] * size + spare
-    new = (spare >= 0) & ~np.isin(keys, known)
-    fillers = np.unique(keys[new & (new.cumsum(axis=1) <= missing[short, None])])
+    others = matches.near_groups[query]
+    others[(others == group) | (np.diff(database.members("group", group))[:, 0] >= k)] = -1
+    spare = [nearest_in("group", np.where(missing > 0, groups, -1), k) for groups in (group, others)]
+    fillers, filling = unaligned(np.hstack(spare), missing)
 
-    query, protein = np.divmod(np.union1d(needed, fillers), size)
-    found = Alignments.join(
-        found, align_relatives(database.proteins, matches.tables, protein, query).swapped()
-    )
+    call = np.concatenate([needed_for, filling])
+    query, protein = np.divmod(np.concatenate([needed, fillers]), size)
+    guess = _expected_band(database, candidates, claim[call], protein, family[call])
+    more = align_relatives(database.proteins, matches.tables, protein, query, guess).swapped()
+    found = Alignments.join(found, more)
     return found, np.isin(found.table["query"] * size + found.table["target"], fillers)
+
+
+def _expected_band(
+    database: Database, candidates: Candidates, claim: np.ndarray, protein: np.ndarray, family: np.ndarray
+) -> Band:
+    """The diagonals on which the family's range on each protein meets the claimed range of its query."""
+    owner, domain = database.domains_of(protein)
+    own = domain[np.searchsorted(owner, np.arange(len(protein)))]
+    same = np.flatnonzero(database.domains[domain, FAMILY] == family[owner])[::-1]
+    own[owner[same]] = domain[same]
+    starts = candidates.claims.start[claim] - database.domains[own, START]
+    ends = candidates.claims.end[claim] - database.domains[own, END]
+    return np.minimum(starts, ends), np.maximum(starts, ends)
 
 
 def hit_table(
@@ -96,7 +104,6 @@ def hit_table(
     hits["bits"] = bits.round(1)
     hits["evalue"] = lengths(queries, table["query"]) * len(database.proteins.letters) * np.exp2(-bits)
     own = np.stack([table["target"], table["target"] + 1], axis=1)[:, None]
-    hits["distance"] = (
-        nearest(database.arrays["vectors"], vectors[table["query"]], 1, own)[1][:, 0] / unit
-    ).round(4)
+    _, distances = nearest(database.arrays["vectors"], vectors[table["query"]], 1, own)
+    hits["distance"] = (distances[:, 0] / unit).round(4)
     return hits

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.layout import PROFILE_PATTERN
 from classifier.neighbours import nearest
-from classifier.search.alignments import Alignments, align, align_relatives
+from classifier.search.alignments import Alignments, align
+from classifier.search.bands import align_relatives
 from classifier.search.database import Database
 from classifier.search.profiles import Profiles
 from classifier.search.scan import Effort, scan
@@ -15,8 +15,8 @@ from classifier.search.sequences import Sequences
 from classifier.search.votes import unit_vectors, vote
 
 EFFORT = {
-    False: Effort(PROFILE_PATTERN, window=44, floor=30, profiles=8),
-    True: Effort(PROFILE_PATTERN, window=40, floor=24, profiles=40),
+    False: Effort(substitutes=0, window=51, floor=46, profiles=6),
+    True: Effort(substitutes=3, window=50, floor=42, profiles=32),
 }
 
 _FEWEST_VOTES = 4.5
@@ -24,7 +24,7 @@ _SHARE_OF_BEST_VOTES = 0.25
 _CLOSE_IDENTITY = 0.5
 _CLOSE_BITS = 80
 _CLOSE_OVERHANG = 0.2  # Of the alignment's length.
-_BAND = 80  # Diagonals on each side of a profile's best seed.
+_BAND = 64  # Diagonals on each side of a profile's best seed.
 
 
 class Matches(NamedTuple):
@@ -60,7 +60,9 @@ def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Mat
     close &= proteins.overhang(queries, database.proteins) <= _CLOSE_OVERHANG * proteins.table["pairs"]
     scanned = np.bincount(proteins.table["query"], close, queries.size) == 0
     doubtful = np.flatnonzero(scanned)
-    hits = scan(plain.take(doubtful), database.sketches, database.index("column"), EFFORT[sensitive])
-    band = hits.diagonal - _BAND, hits.diagonal + _BAND - 1
-    profiles = align(queries, database.profiles, doubtful[hits.query], hits.profile, band)
+    query, profile, diagonal = scan(
+        plain.take(doubtful), database.sketches, database.index("column"), EFFORT[sensitive]
+    )
+    band = diagonal - _BAND, diagonal + _BAND - 1
+    profiles = align(queries, database.profiles, doubtful[query], profile, band)
     return Matches(queries, tables, vectors, proteins, profiles, votes.groups, scanned)

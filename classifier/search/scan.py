@@ -9,21 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier import simd
-from classifier.jit import kernel
-from classifier.layout import LANES
+from classifier.jit import helper, kernel
+from classifier.layout import LANES, PROFILE_PATTERN, SKETCH_CLASSES, SKETCH_SCORES
 from classifier.neighbours import keep_best
-from classifier.search.seeds import NO_SEED, Index, seed_keys
-from classifier.search.sequences import Sequences, alphabet
+from classifier.search.seeds import NO_SEED, Index, seed_keys, similar_seeds
+from classifier.search.sequences import Sequences, alphabet, ranks
 
-SKETCH_CLASSES = ("A", "C", "D", "E", "FY", "G", "H", "IV", "KR", "LM", "N", "P", "Q", "ST", "W")
-SKETCH_SCORES = np.array([-4, -1, 1, 5])
-"""A column's sketch has two bits for each class: which of these scores it comes nearest to."""
-
-_SHIFT = 2 * alphabet(SKETCH_CLASSES).astype(np.uint32)
+_SHIFT = 2 * alphabet(SKETCH_CLASSES).astype(np.int32)
 _MARGIN = 2 * LANES
-_REACH = 48
+_GIVE_UP = 16
 _NEAR_DIAGONALS = 40
 _PER_GROUP = 3
+_BEST, _DIAGONAL, _BONUS = range(3)
 
 
 class Sketches(NamedTuple):
@@ -37,47 +34,28 @@ class Sketches(NamedTuple):
 class Effort(NamedTuple):
     """How hard to look."""
 
-    pattern: str
+    substitutes: int  # For each residue of a seed, how many others are tried in its place.
     window: int  # The sum of sketch levels at which a hit is extended.
     floor: int  # The score that an extension needs.
-    profiles: int  # How many are aligned.
+    profiles: int  # How many are shortlisted.
 
 
-class Shortlist(NamedTuple):
-    query: np.ndarray
-    profile: np.ndarray
-    diagonal: np.ndarray
-    score: np.ndarray
-
-
-def scan(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -> Shortlist:
-    """`queries` are masked."""
-    count = len(sketches.group)
-    shifts = _SHIFT.take(queries.letters)
-    padded = np.zeros(queries.lengths.max(initial=0) + 2 * _MARGIN, np.uint32)
-    profiles, scores = (
-        np.full((queries.size, 4 * effort.profiles), -1),
-        np.zeros((queries.size, 4 * effort.profiles)),
-    )
-    diagonals = np.zeros_like(profiles)
-    inputs = queries.starts, seed_keys(queries, effort.pattern), shifts, effort.window, effort.floor
-    _scan(
-        inputs,
-        sketches,
-        index,
-        padded,
-        np.zeros((count, 4), np.int32),
-        np.zeros(count, np.int64),
-        profiles,
-        scores,
-        diagonals,
-    )
+def scan(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -> tuple[np.ndarray, ...]:
+    """The query, profile and best diagonal of each shortlisted pair. `queries` are masked."""
+    keys = similar_seeds(seed_keys(queries, PROFILE_PATTERN), PROFILE_PATTERN, effort.substitutes)
+    profiles = np.full((queries.size, 4 * effort.profiles), -1)
+    diagonals, count = np.zeros_like(profiles), len(sketches.group)
+    padded = np.zeros(queries.lengths.max(initial=0) + 2 * _MARGIN, np.int32)
+    room = padded, np.zeros((count, 4), np.int32), np.zeros(count, np.int64), np.zeros(profiles.shape)
+    inputs = queries.starts, keys, _SHIFT.take(queries.letters)
+    _scan(inputs, sketches, index, effort, *room, profiles, diagonals)
+    query, profile, diagonal = np.nonzero(profiles >= 0)[0], profiles[profiles >= 0], diagonals[profiles >= 0]
     # A large family must not crowd out its rivals.
-    groups = sketches.group[profiles]
-    earlier = np.tril(groups[:, :, None] == groups[:, None, :], -1).sum(axis=2)
-    wanted = (profiles >= 0) & (earlier < _PER_GROUP)
-    wanted &= wanted.cumsum(axis=1) <= effort.profiles
-    return Shortlist(np.nonzero(wanted)[0], profiles[wanted], diagonals[wanted], scores[wanted])
+    groups = query * (sketches.group[-1] + 1) + sketches.group[profile]
+    order = np.argsort(groups, kind="stable")
+    kept = np.sort(order[ranks(groups[order]) < _PER_GROUP])
+    kept = kept[ranks(query[kept]) < effort.profiles]
+    return query[kept], profile[kept], diagonal[kept]
 
 
 @kernel
@@ -85,71 +63,77 @@ def _scan(
     inputs: Any,
     sketches: Sketches,
     index: Index,
+    effort: Effort,
     own: Any,
     seen: Any,
     touched: Any,
-    profiles: Any,
     scores: Any,
+    profiles: Any,
     diagonals: Any,
 ) -> None:
-    """`seen` has for each profile its best score and that one's diagonal, and then the best from another one near."""
-    query_starts, keys, shifts, window, floor = inputs
-    (starts, entries), columns = index, sketches.columns
-    three = simd.splat(3, simd.load(own, 0))
+    """A profile scores its best extension, with a bonus for the best on another diagonal near that."""
+    query_starts, all_keys, shifts = inputs
+    (starts, entries), columns, variants = index, sketches.columns, all_keys.shape[1]
+    keys, three = all_keys.reshape(-1), simd.splat(3, simd.load(own, 0))
     for query in range(len(profiles)):
         first, stop = query_starts[query], query_starts[query + 1]
         for place in range(stop - first + 2 * _MARGIN):
             inside = _MARGIN <= place < stop - first + _MARGIN
             own[place] = shifts[first + place - _MARGIN] if inside else _SHIFT[0]
-        found = 0
-        for position in range(first, stop):
-            simd.prefetch(starts, keys[min(position + 8, stop - 1)])
-            coming = starts[max(keys[min(position + 4, stop - 1)], 0)]
-            for line in range(4):
-                simd.prefetch(entries, coming + 16 * line)
-            key = keys[min(position + 1, stop - 1)]
-            if key != NO_SEED:
-                for column in entries[starts[key] : starts[key + 1]]:
-                    simd.prefetch(columns, (column - 4) & -16)
-                    simd.prefetch(columns, ((column - 4) & -16) + 16)
-            if keys[position] == NO_SEED:
+        found, last = 0, stop * variants - 1
+        for seed in range(first * variants, last + 1):
+            # Each step of a look-up misses the cache, so three later seeds are on their way.
+            simd.prefetch(starts, keys[min(seed + 12, last)])
+            coming = starts[max(keys[min(seed + 6, last)], 0)]
+            simd.prefetch(entries, coming)
+            simd.prefetch(entries, coming + 16)
+            key = max(keys[min(seed + 2, last)], 0)
+            for column in entries[starts[key] : starts[key + 1]]:
+                simd.prefetch(columns, (column - 4) & -16)
+                simd.prefetch(columns, ((column - 4) & -16) + 16)
+            if keys[seed] == NO_SEED:
                 continue
-            here = position - first + _MARGIN
-            for column in entries[starts[keys[position]] : starts[keys[position] + 1]]:
-                left = (column - 4) & -16  # Exactly two cache lines.
+            position = seed // variants - first
+            for column in entries[starts[keys[seed]] : starts[keys[seed] + 1]]:
+                left, here = (column - 4) & -16, position + _MARGIN  # Exactly two cache lines.
                 levels = (simd.load(columns, left) >> simd.load(own, here + left - column)) & three
-                if simd.total(levels) < window:
+                if simd.total(levels) < effort.window:
                     continue
                 profile = np.int64(sketches.profile_at[column // LANES])
-                diagonal = column - sketches.starts[profile] - LANES - (position - first)
+                before = column - sketches.starts[profile] - LANES
+                score = _extend(columns, column, own, here, 1, sketches.starts[profile + 1] - column)
+                score += _extend(columns, column, own, here, -1, before)
+                if score < effort.floor or sketches.hidden[profile]:
+                    continue
                 state = seen[profile]
-                if sketches.hidden[profile]:
-                    continue
-                score = 0
-                for step, reach in (
-                    (1, sketches.starts[profile + 1] - column - 1),
-                    (-1, column - sketches.starts[profile] - LANES),
-                ):
-                    running = best = 0
-                    for away in range(step < 0, min(reach, _REACH) + 1):
-                        running += SKETCH_SCORES[
-                            (columns[column + step * away] >> own[here + step * away]) & 3
-                        ]
-                        best = max(best, running)
-                    score += best
-                if score < floor:
-                    continue
-                if state[0] == 0:
+                if state[_BEST] == 0:
                     touched[found] = profile
                     found += 1
-                elif 0 < abs(diagonal - state[1]) <= _NEAR_DIAGONALS:
-                    state[2] = max(state[2], min(score, state[0]) - floor // 2)
-                if score > state[0]:
-                    state[0], state[1] = score, diagonal
+                elif 0 < abs(before - position - state[_DIAGONAL]) <= _NEAR_DIAGONALS:
+                    state[_BONUS] = max(state[_BONUS], min(score, state[_BEST]) - effort.floor // 2)
+                if score > state[_BEST]:
+                    state[_BEST], state[_DIAGONAL] = score, before - position
         for profile in touched[:found]:
-            keep_best(
-                profiles[query], scores[query], profile, np.float64(seen[profile, 0] + seen[profile, 2])
-            )
-            seen[profile, 0] = seen[profile, 2] = 0
+            state = seen[profile]
+            keep_best(profiles[query], scores[query], profile, np.float64(state[_BEST] + state[_BONUS]))
+            state[_BEST] = state[_BONUS] = 0
         for place in range(profiles.shape[1]):
-            diagonals[query, place] = seen[profiles[query, place], 1]
+            diagonals[query, place] = seen[profiles[query, place], _DIAGONAL]
+
+
+@helper
+def _extend(columns: Any, column: int, own: Any, here: int, direction: int, room: int) -> int:
+    """The best score of an ungapped extension, from a column onwards or from just before it backwards."""
+    best = reached = 0
+    for away in range(0, min(room, _MARGIN), LANES):
+        offset = away if direction > 0 else -away - LANES
+        sketch = simd.load(columns, column + offset)
+        three = simd.splat(3, sketch)
+        levels = (sketch >> simd.load(own, here + offset)) & three
+        scores = levels * three + simd.splat(SKETCH_SCORES[0], sketch)
+        outwards = scores if direction > 0 else simd.reverse(scores)
+        best = max(best, reached + simd.largest(simd.running_total(outwards)))
+        reached += simd.total(scores)
+        if reached < best - _GIVE_UP:
+            break
+    return best

@@ -12,6 +12,9 @@ SEED_CLASS = alphabet(SEED_CLASSES)
 SEED_BASE = len(SEED_CLASSES)
 NO_SEED = -1
 
+# For each class, in order, a letter of the three other classes that most often take its place.
+_LIKELIEST = "EAD KDA AEK AIL ADK KDA LAF IFA LIA FLA AKE KGI"
+_SUBSTITUTES = SEED_CLASS[[list(letters.encode()) for letters in _LIKELIEST.split()]].astype(np.int32)
 _MASK = ord("X")
 _WINDOW = 16
 _MOST_EQUAL_PAIRS = 30  # Of a window's 120 pairs. Ordinary protein has about 8.
@@ -40,6 +43,16 @@ def seed_keys(sequences: Sequences, pattern: str) -> np.ndarray:
     keys = np.zeros(len(sequences.letters), np.int32)
     _read_seeds(sequences, pattern_offsets(pattern), SEED_CLASS.take(sequences.letters), keys)
     return keys
+
+
+def similar_seeds(keys: np.ndarray, pattern: str, substitutes: int) -> np.ndarray:
+    """A row for each seed: itself, and those with one residue replaced by one of its likeliest substitutes."""
+    variants = [keys[:, None]]
+    for place in SEED_BASE ** np.arange(pattern.count("1") if substitutes else 0, dtype=np.int32):
+        own = keys // place % SEED_BASE
+        changed = keys[:, None] + (_SUBSTITUTES[own, :substitutes] - own[:, None]) * place
+        variants.append(np.where(keys[:, None] == NO_SEED, NO_SEED, changed))
+    return np.hstack(variants)
 
 
 class Buckets(NamedTuple):

@@ -33,15 +33,23 @@ class Problem(NamedTuple):
 
 @kernel
 def align_pairs(
-    profiles: Profiles, sequences: Sequences, table: Any, blocks: Any, state: Any, matrix: Any, counts: Any
+    profiles: Profiles,
+    sequences: Sequences,
+    table: Any,
+    chosen: Any,
+    blocks: Any,
+    used: int,
+    state: Any,
+    matrix: Any,
+    counts: Any,
 ) -> int:
-    """Complete each row of `table`, and write its ungapped blocks. Return how many blocks there are.
+    """Complete the `chosen` rows of `table`, adding to the `used` blocks. Return how many are used then.
 
     A matrix too large for `matrix` is filled in slabs: `state` keeps the row before each, from which
     the way back fills it again.
     """
-    used = 0
-    for pair in table:
+    for index in chosen:
+        pair = table[index]
         origin, stride, columns = layout(profiles.centres, pair.target)
         letters = sequences.letters[sequences.starts[pair.query] : sequences.starts[pair.query + 1]]
         lanes = ((pair.high - pair.low) // LANES + 1) * LANES

@@ -114,5 +114,6 @@ def _vote(
                 weight, direction = np.float32(similarity(score)), projection[group]
                 for axis in range(len(row)):
                     row[axis] += weight * direction[axis]
-        for protein in range(len(counts)):
-            counts[protein] = 0
+        for key in keys[queries.starts[query] : queries.starts[query + 1]]:
+            for protein in entries[starts[key] : starts[key + 1]]:
+                counts[protein] = 0
