@@ -117,12 +117,12 @@ class Postgres(Server):
         command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
         super().__init__(command, self.folder / "log", "ready to accept connections", **options)
 
-    def new_database(self):
+    def new_database(self, copy_of="/template1"):
         import psycopg
 
         server, name = f"postgresql://ratvec@127.0.0.1:{self.port}", f"ratvec{next(self._names)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
         return f"{server}/{name}"
 
     def kill(self):

@@ -135,7 +135,8 @@ def _bind(host: str, port: int) -> socket.socket:
 
 
 def _listens(listener: socket.socket) -> bool:
-    return bool(listener.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN))
+    with socket.socket(listener.family) as caller:
+        return caller.connect_ex(listener.getsockname()) == 0
 
 
 def _set_up(migrate: bool = True) -> None:

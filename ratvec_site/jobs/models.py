@@ -126,6 +126,9 @@ class Job(models.Model):
         elapsed = max((timezone.now() - self.started_at).total_seconds(), 0)
         return round(elapsed * (self.total - self.done) / (self.done - self.done_at_start))
 
+    def convictions(self) -> "models.QuerySet[Chunk]":
+        return self.chunks.filter(crashes__gte=Chunk.MAX_CRASHES)
+
     def end(self, status: Status, **fields: Any) -> bool:
         """End the job, unless it has ended already."""
         now = timezone.now()
@@ -176,9 +179,9 @@ class Chunk(JobStep):
     def after_loss(self) -> None:
         if self.first < self.last and self.crashes >= 2:
             self._split()
-        elif not self.convicted:
+        elif not self.convicted or self.failures >= self.MAX_FAILURES:
             super().after_loss()
-        elif self.job.chunks.filter(crashes__gte=self.MAX_CRASHES).count() > self.MAX_CONVICTIONS:
+        elif self.job.convictions().count() > self.MAX_CONVICTIONS:
             self.give_up("Workers crash on many of its records. Their log may say why.")
 
     def _split(self) -> None:

@@ -24,6 +24,9 @@ def cancel(job: Job) -> None:
 def retry(job: Job) -> None:
     """Queue a failed or cancelled job again. It keeps what it had done."""
     with transaction.atomic():
+        pardoned = 0
+        if not Merge.objects.filter(job=job).exists():  # The crashes may have been the workers' own fault.
+            pardoned = job.convictions().filter(state=State.DONE).update(state=State.WAITING)
         for step in (Chunk, Merge):
             step.objects.filter(job=job, state=State.WAITING).update(failures=0, crashes=0)
         if not Job.objects.filter(pk=job.pk, status__in=(Status.FAILED, Status.CANCELLED)).update(
@@ -32,7 +35,8 @@ def retry(job: Job) -> None:
             started_at=None,
             ended_at=None,
             expires_at=None,
-            done_at_start=F("assigned") + F("unassigned") + F("skipped"),
+            skipped=F("skipped") - pardoned,
+            done_at_start=F("assigned") + F("unassigned") + F("skipped") - pardoned,
         ):
             raise WrongState("Only a failed or cancelled job can be retried.")
     _reload(job)

@@ -12,6 +12,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from django.db import connection
 from django.utils import timezone
@@ -69,9 +70,18 @@ def restore(folder: Path) -> None:
                 storage.files.save(name.removeprefix("files/"), file)
     _load(folder / "database")
     database.migrate()
+    _reconcile(note)
+
+
+def _reconcile(note: dict[str, Any]) -> None:
+    """Settle what happened between the dump and the end of the copy."""
     Worker.objects.all().delete()
     for number in set(Job.with_hidden.values_list("pk", flat=True)) - set(note["jobs"]):
         Job.with_hidden.filter(pk=number).update(status=DELETED, idempotency_key=None)
+    known = {job.prefix for job in Job.with_hidden.all()}
+    for prefix in {name.removeprefix("files/").rpartition("/")[0] for name in note["files"]} - known:
+        if prefix.startswith("jobs/"):  # Submitted after the dump, so nothing would ever expire it.
+            storage.files.delete_folder(prefix)
     ModelVersion.objects.exclude(pk__in=note["models"]).update(retired=True, is_default=False)
 
 

@@ -1,5 +1,7 @@
+import functools
 import io
 import itertools
+import shutil
 from pathlib import Path
 
 import pytest
@@ -151,3 +153,18 @@ def new_service(request, tmp_path_factory):
         return services.Service(tmp_path_factory.mktemp(setup), **variables)
 
     return new_service
+
+
+@pytest.fixture(scope="session")
+def new_service_with_model(request, new_service, small_model_path):
+    """The same with the small model installed, by copying one installation, which is quicker."""
+    original = functools.cache(lambda setup: new_service(setup).add_model(small_model_path))
+
+    def new_service_with_model(setup="embedded", **variables):
+        service = new_service(setup, **variables)
+        shutil.copytree(original(setup).data, service.data)
+        if url := original(setup).environment.get("DATABASE_URL"):
+            service.environment["DATABASE_URL"] = request.getfixturevalue("postgres").new_database(url)
+        return service
+
+    return new_service_with_model

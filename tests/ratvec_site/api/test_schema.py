@@ -1,13 +1,17 @@
-"""The published schema, against a real service."""
+"""The published schema and examples, against a real service."""
 
+import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests import services
 
+MANUAL = Path(__file__).parents[3] / "docs" / "api.md"
 CONFIG = """
 [parameters]
 "path.id" = "{job}"
@@ -21,8 +25,8 @@ checks.positive_data_acceptance.expected-statuses = ["2xx", "422"]
 
 
 @pytest.fixture(scope="module")
-def service(new_service, small_model_path):
-    with new_service().add_model(small_model_path) as service:
+def service(new_service_with_model):
+    with new_service_with_model() as service:
         service.serve("--processes", 1).start()
         yield service
 
@@ -51,3 +55,22 @@ def test_the_docs_page_works_under_the_policy_with_no_outside_request(service, i
         expect(page.locator(".live-responses-table")).to_contain_text("small:1", timeout=30_000)
     assert not complaints
     assert all(url.startswith((service.url, "data:")) for url in requests)
+
+
+@pytest.mark.parametrize("language", ["sh", "python", "snakemake"])
+def test_the_manuals_examples_work(service, installed, language, proteins, expected, tmp_path):
+    code = re.search(f"```{language}\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
+    code = code.replace("http://127.0.0.1:8000", service.url)
+    if language == "sh":
+        installed(services.program, "jq")
+    if language == "snakemake":  # Only the rule's command is run.
+        code = re.search('shell: "(.*)"', code)[1].replace("ratvec", shlex.join(services.RATVEC), 1)
+        code = code.replace("{input:q}", "proteins.fasta").replace("{output:q}", "families.tsv")
+    (tmp_path / "proteins.fasta").write_bytes(proteins(3))
+    printed = subprocess.check_output(
+        [sys.executable if language == "python" else "sh", "-c", code], cwd=tmp_path
+    )
+    if language == "python":
+        assert sorted(line.split()[0] for line in printed.splitlines()) == [b"p1", b"p2", b"p3"]
+    else:
+        assert (tmp_path / "families.tsv").read_bytes() == expected(proteins(3))

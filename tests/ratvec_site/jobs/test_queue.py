@@ -83,7 +83,9 @@ def test_restarts_never_convict_a_record(submit, proteins, expected, work):
     assert downloaded(job) == expected(proteins(1))
 
 
-def test_a_job_fails_when_every_record_crashes(submit, proteins, work, monkeypatch):
+def test_a_broken_worker_fails_the_job_and_a_retry_skips_nothing(
+    submit, proteins, expected, work, monkeypatch
+):
     real = tasks.classify_batch
 
     def crash(model, records, **options):
@@ -95,6 +97,19 @@ def test_a_job_fails_when_every_record_crashes(submit, proteins, work, monkeypat
     work()
     job.refresh_from_db()
     assert job.status == "failed" and "crash" in job.error
+    monkeypatch.setattr(tasks, "classify_batch", real)
+    operations.retry(job)
+    work()
+    assert downloaded(job) == expected(proteins(20))
+    assert (job.done, job.skipped) == (20, 0)
+
+
+def test_a_job_whose_stored_input_is_damaged_still_ends(submit, proteins, work, data_folder):
+    job = submit(proteins(1))
+    (data_folder / job.chunks.get().input_file).write_text("damaged")
+    work()
+    job.refresh_from_db()
+    assert job.status == "failed"
 
 
 def test_a_retry_keeps_what_was_done(submit, proteins, expected, work):

@@ -27,12 +27,12 @@ def test_there_is_no_built_in_password(config):
     assert refused.returncode and "POSTGRES_PASSWORD" in refused.stderr
 
 
-def test_its_commands_and_health_checks_work(config, new_service, small_model_path, proteins, expected):
+def test_its_commands_and_health_checks_work(config, new_service_with_model, proteins, expected):
     parts = json.loads(config(POSTGRES_PASSWORD="made-up").stdout)["services"]
     assert all("healthcheck" in part for part in parts.values())
     assert [port["host_ip"] for part in parts.values() for port in part.get("ports", [])] == ["127.0.0.1"]
 
-    with new_service("postgres").add_model(small_model_path) as service:
+    with new_service_with_model("postgres") as service:
 
         def here(words):
             return [word.replace("0.0.0.0", "127.0.0.1").replace("8000", str(service.port)) for word in words]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -103,12 +104,12 @@ class Site:
 
 
 @pytest.fixture(scope="module")
-def sites(new_service, small_model_path):
+def sites(new_service_with_model):
     started = {}
 
     def site(setup):
         if setup not in started:
-            started[setup] = Site(new_service(setup, RATVEC_LEASE_SECONDS="2").add_model(small_model_path))
+            started[setup] = Site(new_service_with_model(setup, RATVEC_LEASE_SECONDS="2"))
         return started[setup]
 
     yield site
@@ -160,6 +161,16 @@ def result(site, job):
     return site.service.results(job, seconds=60)
 
 
+@pytest.fixture(scope="module")
+def killed_with_default_settings(new_service_with_model, fasta):
+    with new_service_with_model() as service:
+        site = Site(service)
+        job, killed_at = site.halfway(fasta), datetime.now(UTC)
+        site.kill("service")
+        yield service, job, killed_at
+
+
+@pytest.mark.usefixtures("killed_with_default_settings")  # Its long lease runs out meanwhile.
 @pytest.mark.parametrize("victim", ["process", "worker", "service"])
 def test_sigkill_mid_job_and_mid_build(site, victim, fasta, undisturbed, other_reference, other_model_path):
     site.close()
@@ -172,12 +183,10 @@ def test_sigkill_mid_job_and_mid_build(site, victim, fasta, undisturbed, other_r
     assert built["checksum"] == Model.open(other_model_path).manifest["checksum"]
 
 
-def test_default_settings_resume_within_a_minute(new_service, small_model_path, fasta, undisturbed):
-    with new_service().add_model(small_model_path) as service:
-        site = Site(service)
-        job = site.halfway(fasta)
-        site.kill("service")
-        assert service.results(job, seconds=50) == undisturbed
+def test_default_settings_resume_within_a_minute(killed_with_default_settings, undisturbed):
+    service, job, killed_at = killed_with_default_settings
+    assert service.results(job) == undisturbed
+    assert datetime.fromisoformat(service.state(job)["ended_at"]) - killed_at < timedelta(minutes=1)
 
 
 def test_a_worker_paused_past_its_lease_wakes_and_harms_nothing(site, fasta, undisturbed):

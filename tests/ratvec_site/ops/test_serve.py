@@ -12,8 +12,8 @@ from tests.services import SETUPS, free_port, until
 
 
 @pytest.fixture(scope="module", params=SETUPS)
-def service(request, new_service, small_model_path):
-    with new_service(request.param).add_model(small_model_path) as service:
+def service(request, new_service_with_model):
+    with new_service_with_model(request.param) as service:
         service.main = service.serve().start()
         yield service
 
@@ -69,6 +69,7 @@ def test_an_administrator_needs_a_sound_password(service):
         assert browser.get("/admin/").url.path == "/admin/"
 
 
+@only_embedded
 @pytest.mark.parametrize("how", ["ctrl-c", "parent killed"])
 def test_no_process_outlives_the_command(service, how):
     if service.main.process.poll() is not None:

@@ -5,13 +5,15 @@ from tests.services import SETUPS, until
 
 @pytest.mark.parametrize("setup", SETUPS)
 def test_a_backup_of_a_running_service_restores_it(
-    new_service, setup, small_model_path, proteins, expected, tmp_path
+    new_service, setup, new_service_with_model, proteins, expected, tmp_path
 ):
-    with new_service(setup).add_model(small_model_path) as old:
+    with new_service_with_model(setup) as old:
         old.serve("--no-worker").start()
         finished = old.submit(proteins(5))
         old.python("from worker import tasks; tasks.run_next()")
         queued = old.submit(proteins(7))
+        (old.data / "files/jobs/9-later").mkdir()  # As if submitted while the backup ran.
+        (old.data / "files/jobs/9-later/1.json").touch()
         old.run("backup", backup := tmp_path / "backup")
         assert "not empty" in old.run("restore", backup, check=False).stderr
     with new_service(setup) as new:
@@ -19,6 +21,7 @@ def test_a_backup_of_a_running_service_restores_it(
         assert "damaged" in new.run("restore", backup, check=False).stderr
         aside.rename(stored)
         new.run("restore", backup)
+        assert len(list(new.data.glob("files/jobs/*"))) == 2
         new.serve("--processes", 1).start()
         assert [new.results(finished), new.results(queued)] == [expected(proteins(5)), expected(proteins(7))]
 
