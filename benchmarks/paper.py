@@ -69,7 +69,7 @@ def plain_subsequence(first: np.ndarray, second: np.ndarray) -> int:
 
 
 def kondrak(data: Path) -> None:
-    """On one core. The plain programme is given its n-grams ready-made, and ours is not."""
+    """By the time of one core. The plain programme is given its n-grams ready-made, and ours is not."""
     sequences = [entry.sequence for entry in read(data / "swissprot/typical.fasta.xz")]
     queries, others = sequences[::100], sequences[1::10]
     for n in (2, 3):
@@ -77,11 +77,11 @@ def kondrak(data: Path) -> None:
             [Grams.of([f" {s} "], "1" * n).keys for s in strings] for strings in (queries, others)
         )
         plain_subsequence(rows[0], rows[0]), Kondrak(n)("A", "A")
-        start = time.perf_counter()
+        start = time.process_time()
         plain = [[plain_subsequence(a, b) / max(len(a), len(b)) for b in columns] for a in rows]
-        middle = time.perf_counter()
+        middle = time.process_time()
         ours = Kondrak(n).against(others)(queries)
-        slow, fast = ours.size / (middle - start), ours.size / (time.perf_counter() - middle)
+        slow, fast = ours.size / (middle - start), ours.size / (time.process_time() - middle)
         print(
             f"n = {n}: {fast:,.0f} pairs a second; a plain compiled dynamic programme {slow:,.0f}; "
             f"{fast / slow:.0f} times as fast; equal: {(ours == plain).all()}"

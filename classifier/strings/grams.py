@@ -10,7 +10,7 @@ from classifier.jit import kernel
 from classifier.search.sequences import offsets
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_LANES = 64  # Representatives that are compared side by side.
+_LANES = 32  # Representatives that are compared side by side.
 _ALL_SET = np.uint64(2**64 - 1)
 
 
@@ -75,14 +75,13 @@ def shared_weight(postings: Postings, strings: Grams, representatives: int) -> n
 def longest_common(representatives: Grams, strings: Grams, vocabulary: int) -> np.ndarray:
     """For each string and representative, the length of their longest common subsequence."""
     out = np.zeros((len(strings.counts), len(representatives.counts)))
-    masks, carries = (
-        np.zeros((vocabulary + 1, _LANES), np.uint64),
-        np.zeros((len(strings.keys), _LANES), bool),
-    )
+    # Only the n-grams in hand get a row of masks, which keeps them in the cache. Row 0 stays empty.
+    slots, masks = np.zeros(vocabulary + 1, np.uint16), np.zeros((64 * _LANES + 1, _LANES), np.uint64)
+    carries, state = np.zeros((len(strings.keys), _LANES), bool), np.empty(_LANES, np.uint64)
     by_length = np.argsort(-representatives.counts, kind="stable")
     for first in range(0, len(by_length), _LANES):
         group = by_length[first : first + _LANES]
-        _add_subsequences(representatives, strings, group, masks, carries, np.empty(_LANES, np.uint64), out)
+        _add_subsequences(representatives, strings, group, slots, masks, carries, state, out)
     return out
 
 
@@ -99,7 +98,14 @@ def _add_weights(postings: Postings, strings: Grams, last_seen: Any, out: Any) -
 
 @kernel
 def _add_subsequences(
-    representatives: Grams, strings: Grams, group: Any, masks: Any, carries: Any, state: Any, out: Any
+    representatives: Grams,
+    strings: Grams,
+    group: Any,
+    slots: Any,
+    masks: Any,
+    carries: Any,
+    state: Any,
+    out: Any,
 ) -> None:
     """Hyyrö's bit-parallel recurrence, on 64 positions of each representative in the group at a time.
 
@@ -107,14 +113,17 @@ def _add_subsequences(
     """
     keys, starts = representatives
     for top in range(0, starts[group[0] + 1] - starts[group[0]], 64):
+        used = 0
         for lane, member in enumerate(group):
             for bit, key in enumerate(keys[starts[member] + top : starts[member + 1]][:64]):
-                masks[key, lane] |= np.uint64(1) << np.uint64(bit)
+                if not slots[key]:
+                    slots[key] = used = used + 1
+                masks[slots[key], lane] |= np.uint64(1) << np.uint64(bit)
         for string in range(len(out)):
             for lane in range(len(state)):
                 state[lane] = _ALL_SET
             for position in range(strings.starts[string], strings.starts[string + 1]):
-                mask, carry = masks[strings.keys[position]], carries[position]
+                mask, carry = masks[slots[strings.keys[position]]], carries[position]
                 for lane in range(len(state)):
                     before = state[lane]
                     matched = before & mask[lane]
@@ -123,9 +132,12 @@ def _add_subsequences(
                     state[lane] = total | (before ^ matched)
             for lane, member in enumerate(group):
                 out[string, member] += _count_bits(~state[lane])  # type: ignore[call-arg]
-        for lane, member in enumerate(group):
+        for member in group:
             for key in keys[starts[member] + top : starts[member + 1]][:64]:
-                masks[key, lane] = 0
+                slots[key] = 0
+        for slot in range(used + 1):
+            for lane in range(len(state)):
+                masks[slot, lane] = 0
 
 
 @intrinsic
