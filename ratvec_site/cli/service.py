@@ -71,7 +71,9 @@ def _serve(args: Namespace) -> int:
         say_caveat(model.source)
     if not User.objects.filter(is_superuser=True).exists():
         say("There is no administrator yet. To create one, run: ratvec createadmin NAME")
-    web = processes.start("ratvec_site.ops.web", listener.fileno(), fds=[listener.fileno()])
+    web = processes.start(
+        "ratvec_site.ops.web", listener.fileno(), fds=[listener.fileno()], variables=processes.FRUGAL_MALLOC
+    )
     ready = f"RatVec Service is ready at {settings.PUBLIC_URL or url}/ (Ctrl-C stops it)."
     return _supervise(args, ready, web, listener)
 

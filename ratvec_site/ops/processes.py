@@ -10,14 +10,20 @@ from contextlib import suppress
 
 GRACE = 10  # Seconds to end by itself, before a child is killed.
 
+# Left to itself, glibc keeps for each thread the most memory that it ever needed.
+FRUGAL_MALLOC = {
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 18),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 22),
+}
+
 Process = subprocess.Popen[bytes]
 
 
 def start(
     module: str, *arguments: object, fds: Sequence[int] = (), variables: dict[str, str] | None = None
 ) -> Process:
-    # Each thread's own malloc arena would keep whatever it once needed.
-    environment = {"MALLOC_ARENA_MAX": "2"} | os.environ | (variables or {})
+    environment = os.environ | (variables or {})
     command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
     return subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=fds, env=environment
