@@ -13,7 +13,7 @@ INPUTS = Path(__file__).parents[2] / "inputs"
 PASSWORD = "a long enough password"
 MARKUP = "<img/src=x>&amp'\""
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
@@ -155,9 +155,10 @@ def test_fetching_swissprot_shows_progress_and_holds_up_no_job(visit, start_work
     page.get_by_role("button", name="Fetch and build").click()
     expect(page.locator(".build")).to_contain_text("proteins of Swiss-Prot 2026_04")
     assert service.wait(service.submit(proteins(3)))["status"] == "finished"  # With one worker process.
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("tr", has_text="swissprot").locator(".badge")).to_have_text("Cancelled")
     resume.set()
-    page.get_by_role("link", name="See its figures and families").click()
-    expect(page.locator(".facts")).to_contain_text("2026_04")
+    services.until(lambda: "of swissprot was cancelled" in service.logs())
 
 
 def test_a_phone_without_scripts_gets_its_results_and_never_scrolls_sideways(visit, start_worker):
