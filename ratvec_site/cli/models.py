@@ -51,10 +51,9 @@ def _list(args: Namespace) -> None:
     print("model\tstate\tmethod\tproteins\tfamilies\taccuracy\tadded\tsource")
     for model in ModelVersion.objects.all():
         accuracy = model.held_out.get("accuracy")
-        source = " ".join(f"{model.source.get('name', '')} {model.source.get('release', '')}".split())
         cells = [model, model.state, model.method, model.proteins, model.families]
         cells += ["-" if accuracy is None else f"{accuracy:.3f}", model.created_at.date()]
-        print(*cells, "".join(filter(str.isprintable, source)) or "-", sep="\t")
+        print(*cells, "".join(filter(str.isprintable, model.origin)) or "-", sep="\t")
 
 
 def _import(args: Namespace) -> None:
