@@ -123,6 +123,7 @@ class Postgres(Server):
         server, name = f"postgresql://ratvec@127.0.0.1:{self.port}", f"ratvec{next(self._names)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
+            connection.execute("CHECKPOINT")  # Or a crash could set the copied sequences back.
         return f"{server}/{name}"
 
     def kill(self):

@@ -1,4 +1,5 @@
 import gzip
+import re
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -53,7 +54,7 @@ def test_a_bomb_is_refused_under_a_memory_cap(service, filling):
         resource.prlimit(pid, resource.RLIMIT_DATA, (1_000_000_000, resource.RLIM_INFINITY))
     bomb = gzip.compress(b">a\n") + gzip.compress(filling * (10**6 // len(filling))) * 10_000  # 10 GB.
     answer = service.http.post("/api/v1/jobs/", files={"file": bomb})
-    assert answer.status_code == 422 and "more than" in answer.json()["detail"]
+    assert answer.status_code == 422 and re.search("more than|past the limit", answer.json()["detail"])
     peaks = [int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in web]
     assert max(peaks) < 400_000  # Kilobytes.
 
