@@ -64,7 +64,9 @@ def decoys(entries: list[Entry]) -> list[Entry]:
     sequences = ["".join(random.permutation(list(entry.sequence))) for entry in entries]
     for number, entry in enumerate(entries):
         few = random.choice(AMINO_ACIDS, random.integers(1, 8))
-        letters = np.resize(few, len(entry.sequence)) if number % 2 else random.choice(few, len(entry.sequence))
+        letters = (
+            np.resize(few, len(entry.sequence)) if number % 2 else random.choice(few, len(entry.sequence))
+        )
         sequences.append(mutated(letters.tobytes().decode(), 0.1, random))
     return [Entry(f"decoy{number}", "-", sequence) for number, sequence in enumerate(sequences)]
 
@@ -88,8 +90,12 @@ def whole_swissprot(entries: list[Entry], count: int, family_count: int) -> list
     random = np.random.default_rng(3)
     made: list[Entry] = []
     for copy in range(-(-count // len(entries))):
-        table = bytes.maketrans(AMINO_ACIDS.tobytes(), _similar_alphabet(random) if copy else AMINO_ACIDS.tobytes())
-        made += [Entry(f"{e.id}_{copy}", f"{min(e.families)}_{copy}", e.sequence.translate(table)) for e in entries]
+        table = bytes.maketrans(
+            AMINO_ACIDS.tobytes(), _similar_alphabet(random) if copy else AMINO_ACIDS.tobytes()
+        )
+        made += [
+            Entry(f"{e.id}_{copy}", f"{min(e.families)}_{copy}", e.sequence.translate(table)) for e in entries
+        ]
     made = [made[index] for index in np.sort(random.permutation(len(made))[:count])]
     # Families are then split at random, until there are enough.
     parts = family_count / len({entry.label for entry in made})

@@ -22,7 +22,7 @@ def build(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """`source` says where the reference is from: `name`, `release`, `credit`, and a `caveat` for its users."""
+    """`source` may give the reference's `name`, `release` and `credit`, and a `caveat` for its users."""
     if not reference.proteins:
         raise InputError("The reference has no labelled protein.")
     labelled, families = arrange(reference)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from classifier.model import Model
-from classifier.proteins import Record
+from classifier.proteins import Record, batches
 from classifier.results import DEFAULT_NEIGHBOURS, Results
 from classifier.search import default
 from classifier.search.alignments import align
@@ -18,7 +18,6 @@ from classifier.search.sequences import Sequences
 from classifier.threads import ordered_map
 
 _BATCH_RESIDUES = 250_000
-_RECORD_COST = 40  # In residues: bounds a batch of very short or skipped records.
 _GIANT = 40_000  # Long enough to need 32-bit cells.
 
 _databases: WeakKeyDictionary[Model, Database] = WeakKeyDictionary()
@@ -34,7 +33,7 @@ def classify(
 ) -> Iterator[Results]:
     """Stream results in order, on every core unless `threads` says otherwise."""
     work = partial(classify_batch, model, neighbours=neighbours, sensitive=sensitive)
-    return ordered_map(work, _batches(records), threads)
+    return ordered_map(work, batches(records, _BATCH_RESIDUES), threads)
 
 
 def classify_batch(
@@ -75,15 +74,3 @@ def warm_up(model: Model) -> None:
         only,
         only,
     )
-
-
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record.sequence) + len(record.description) + _RECORD_COST
-        if size >= _BATCH_RESIDUES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

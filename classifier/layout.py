@@ -14,4 +14,4 @@ SKETCH_SCORES = (-4, -1, 2, 5)
 
 DIMENSIONS = 128
 TRAITS = 5  # Of a cluster.
-FEATURES = 41  # Of a candidate, for its confidence.
+FEATURES = 47  # Of a candidate, for its confidence.

@@ -31,7 +31,7 @@ def chart_families(model: Model) -> Arrays:
     places = _flatten(means)
     if len(means) >= _FEWEST_FOR_TSNE:
         places = TSNE(
-            perplexity=10, max_iter=300, angle=0.8, init=places * 1e-4, random_state=0
+            perplexity=10, max_iter=300, angle=1.0, init=places * 1e-4, random_state=0
         ).fit_transform(means)
     return {"family_vectors": means, "family_map": _fit_square(places).astype(np.float32)}
 

@@ -1,7 +1,10 @@
 """Proteins as the readers hand them over: queries, and labelled references."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+_RECORD_COST = 50  # In residues, so that a batch of tiny or skipped records stays small too.
 
 
 class Record(NamedTuple):
@@ -17,6 +20,19 @@ class Record(NamedTuple):
     @property
     def skipped(self) -> bool:
         return not self.sequence
+
+
+def batches(records: Iterable[Record], residues: int) -> Iterator[list[Record]]:
+    """Runs of records with about this many residues, since work and memory follow residues."""
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record.sequence) + _RECORD_COST + (len(record.id) + len(record.description)) // 8
+        if size >= residues:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class Label(NamedTuple):

@@ -33,7 +33,7 @@ CALL = np.dtype(
         *((name, "?") for name in ("assigned", "exact")),
     ]
 )
-"""A family on a stretch of a record, best supported first. An unassigned record has at most its best guess."""
+"""A family on a stretch of a record, best supported first. An unassigned record may have a best guess."""
 
 Status = Literal["assigned", "unassigned", "skipped"]
 
@@ -183,7 +183,9 @@ class Results:
         if hit is None:
             status: Status = "skipped" if record.skipped else "unassigned"
             note = (
-                record.note if record.skipped else _notes("no similar protein in the reference", record.note)
+                record.note
+                if record.skipped
+                else _notes("No similar protein is in the reference.", record.note)
             )
             return Row(*head, status, None, None, None, None, None, None, None, None, None, note)
         _, protein, query_start, query_end, start, end, matches, pairs, _, _, _, evalue, distance = hit
@@ -196,14 +198,16 @@ class Results:
         if calls[0][5]:
             ids = ";".join([families[family].id for family in confidences])
             names = [families[family].name for family in confidences]
-            call = "assigned", ids, ";".join([name or "-" for name in names]) if any(names) else None
-            note = record.note
+            named = ";".join([name or "-" for name in names]) if any(names) else None
+            status, note = "assigned", record.note
         else:
-            call = "unassigned", None, None
-            note = _notes("the nearest family is not well enough supported", record.note)
+            status, ids, named = "unassigned", None, None
+            note = _notes("The nearest family is not well enough supported.", record.note)
         return Row(
             *head,
-            *call,  # type: ignore[arg-type]
+            status,
+            ids,
+            named,
             min([confidences[family] for family in nearest]),
             ";".join([families[family].id for family in nearest]),
             self.model.protein_id(protein),
@@ -254,4 +258,4 @@ def _significant(evalue: float) -> float:
 
 
 def _notes(*notes: str) -> str:
-    return "; ".join(filter(None, notes))
+    return " ".join(filter(None, notes))

@@ -8,17 +8,21 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, register_model
 
 from classifier.layout import LANES
+
+# As numba types them, callers would have to pass the typing context too.
+intrinsic: Any = extending.intrinsic
+overload: Any = extending.overload
 
 _INT32 = ir.IntType(32)
 
 
 class Vector(types.Type):
-    def __init__(self, element: types.Integer) -> None:
+    def __init__(self, element: Any) -> None:
         self.element = element
         self.llvm = ir.VectorType(ir.IntType(element.bitwidth), LANES)
         super().__init__(f"Vector({element})")

@@ -14,7 +14,9 @@ DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 360, "height": 740}
 def chromium():
     path = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-gpu", "--no-first-run"])
+        yield playwright.chromium.launch(
+            executable_path=path, args=[*QUIET, "--disable-gpu", "--no-first-run"]
+        )
 
 
 def sign_in(page, name, password):

@@ -24,10 +24,18 @@ class Mock:
         self.url = ""
         self.families = list(reference.families.values())
         self.rows = [
-            {"accession": p.id, "sequence": p.sequence, "xref_pfam": "".join(f"{f};" for f in p.families), "fragment": ""}
+            {
+                "accession": p.id,
+                "sequence": p.sequence,
+                "xref_pfam": "".join(f"{f};" for f in p.families),
+                "fragment": "",
+            }
             for p in reference.proteins
         ]
-        self.rows.append(self.rows[0] | {"accession": "PIECE", "sequence": self.rows[0]["sequence"][:50], "fragment": "fragment"})
+        self.rows.append(
+            self.rows[0]
+            | {"accession": "PIECE", "sequence": self.rows[0]["sequence"][:50], "fragment": "fragment"}
+        )
         self.requests = []
         self.spoil = lambda page, answer: None  # Pages count from 0; Pfam's table is "clans".
 
@@ -53,7 +61,9 @@ class Mock:
         if (page + 1) * PAGE_SIZE < len(self.rows):
             following = urlencode(parameters | {"cursor": page + 1}, safe=",")
             headers["Link"] = f'<{self.url}/uniprotkb/search?{following}>; rel="next"'
-        return Answer("".join("\t".join(row[name] for name in fields) + "\n" for row in rows).encode(), headers)
+        return Answer(
+            "".join("\t".join(row[name] for name in fields) + "\n" for row in rows).encode(), headers
+        )
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def cluster(sequences: Sequences, group: np.ndarray, last: np.ndarray, threads: 
 def _propose(inputs: Any, shared: float, newest: Any, links: Any, counts: Any, centre: Any) -> None:
     """In order, each protein joins the centre that shares most seeds with it, or becomes a centre.
 
-    The centres' seeds are chained: `newest[key]` leads into `links`, each a centre's turn and the link before.
+    The centres' seeds are chained: `newest[key]` leads into `links`: a centre's turn, and the link before.
     """
     keys, starts, group, waiting = inputs
     used = first_link = first_turn = 0

@@ -93,7 +93,7 @@ def _pile(
     sums: Any,
     out: Any,
 ) -> None:
-    """Rows get Henikoff's weights, so that many near copies count as one. `seen[:, -1]` counts kinds of residue."""
+    """Rows get Henikoff's weights, so near copies count as one. `seen[:, -1]` counts kinds of residue."""
     part, starts, frequencies = inputs
     for profile in part:
         origin, length = centres.starts[profile], centres.starts[profile + 1] - centres.starts[profile]

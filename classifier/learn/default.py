@@ -4,19 +4,16 @@ import numpy as np
 
 from classifier.layout import DIMENSIONS, PROFILE_PATTERN, PROTEIN_PATTERN
 from classifier.learn.clusters import cluster
+from classifier.learn.confidence import learn_confidence
 from classifier.learn.embedding import learn_embedding
 from classifier.learn.figures import judge, summarise
 from classifier.learn.labelled import Labelled
 from classifier.learn.library import learn_library
-from classifier.learn.network import fit_network
 from classifier.learn.relatives import Clusters
-from classifier.learn.trials import Trial, draw_clusters, draw_proteins, make_trials, run_trials
+from classifier.learn.trials import Trial, draw_clusters, draw_proteins, make_trials
 from classifier.model import Model
 from classifier.progress import Progress
-from classifier.search.candidates import find_candidates
-from classifier.search.database import Database
-from classifier.search.matches import find_matches
-from classifier.search.sequences import Sequences, offsets
+from classifier.search.sequences import offsets
 
 _KEPT_BACK = 0.3  # Of each trial, for the model's own figures.
 
@@ -57,16 +54,7 @@ def learn(model: Model, labelled: Labelled, threads: int | None, progress: Progr
             [frozenset(model.family_numbers_of(0))],
         )
     )
-    features, right = map(
-        np.concatenate, zip(*run_trials(_examples, model.arrays, teaching, threads), strict=True)
-    )
-    model.arrays |= fit_network(features, right)._asdict()
+    model.arrays |= learn_confidence(model.arrays, teaching, threads)
     progress("Measuring on held-out proteins", 0.88)
     testing = [trial.part(slice(cut)) for trial, cut in zip(trials, cuts, strict=True)]
     model.manifest["held_out"] = summarise(judge(model, testing, threads))
-
-
-def _examples(database: Database, trial: Trial) -> tuple[np.ndarray, np.ndarray]:
-    candidates = find_candidates(database, find_matches(database, Sequences.of(trial.sequences), False))
-    pairs = zip(candidates.query.tolist(), candidates.family.tolist(), strict=True)
-    return candidates.features, np.array([family in trial.families[query] for query, family in pairs], bool)

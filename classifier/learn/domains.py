@@ -14,6 +14,7 @@ from classifier.search.profiles import Profiles
 
 _SUPPORT = 0.6  # Of the best supported column.
 _SHORTEST = 20
+_FAIR_SHARE = 0.6  # Of an equal share: less is more likely a linker than a family's own range.
 
 
 def locate_domains(
@@ -56,7 +57,7 @@ def _locate(domains: np.ndarray, spans: dict[frozenset[int], list[tuple[int, int
             if company[other[FAMILY]] < company[domain[FAMILY]]:
                 free[other[START] : other[END]] = False
         start, end = _longest_run(free)
-        if end - start >= _SHORTEST:
+        if end - start >= max(_SHORTEST, (domain[END] - domain[START]) / len(domains) * _FAIR_SHARE):
             domain[START], domain[END] = start, end
     for domain in domains:
         overlap = np.minimum(domains[:, END], domain[END]) - np.maximum(domains[:, START], domain[START])
@@ -65,7 +66,9 @@ def _locate(domains: np.ndarray, spans: dict[frozenset[int], list[tuple[int, int
 
 def _longest_run(marks: np.ndarray) -> tuple[int, int]:
     edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
-    return max(map(tuple, edges.tolist()), key=lambda run: run[1] - run[0], default=(0, 0))
+    return max(
+        ((start, end) for start, end in edges.tolist()), key=lambda run: run[1] - run[0], default=(0, 0)
+    )
 
 
 def _carry_over(labelled: Labelled, clusters: Clusters, members: Alignments) -> None:

@@ -7,8 +7,10 @@ import numpy as np
 
 from classifier.classify import search
 from classifier.learn.trials import Trial, run_trials
-from classifier.model import Model
+from classifier.model import FAMILY, Model
 from classifier.search.database import Database
+
+Verdicts = Any  # A record array with the fields of Verdict.
 
 _BANDS = (0, 30, 40, 50, 70, 90, 100)
 
@@ -25,10 +27,12 @@ class Verdict(NamedTuple):
     good: int
 
 
-def judge(model: Model, trials: list[Trial], threads: int | None) -> np.recarray:
+def judge(model: Model, trials: list[Trial], threads: int | None) -> Verdicts:
     def verdicts(database: Database, trial: Trial) -> list[Verdict]:
         outcome = search(model, database, trial.sequences, 1)
-        visible = set(database.domains[database.domains_of(np.flatnonzero(~trial.hidden))[1], 0].tolist())
+        visible = set(
+            database.domains[database.domains_of(np.flatnonzero(~trial.hidden))[1], FAMILY].tolist()
+        )
         found = []
         for record, (sequence, truth) in enumerate(zip(trial.sequences, trial.families, strict=True)):
             calls, hits = (table[table["record"] == record] for table in (outcome.calls, outcome.hits))
@@ -47,7 +51,7 @@ def judge(model: Model, trials: list[Trial], threads: int | None) -> np.recarray
     return np.array(rows, types).view(np.recarray)
 
 
-def summarise(verdicts: np.recarray) -> dict[str, Any]:
+def summarise(verdicts: Verdicts) -> dict[str, Any]:
     """Accuracy, recall and precision are of proteins held out at random; the bands add whole clusters."""
     usual = verdicts[(verdicts.kind == "random") & verdicts.known]
     members = verdicts[np.isin(verdicts.kind, ["random", "distant"]) & verdicts.known]

@@ -12,7 +12,7 @@ from classifier.learn.relatives import Clusters
 from classifier.model import END, EXACT, FAMILY, START
 from classifier.progress import Progress
 from classifier.search.alignments import Alignments
-from classifier.search.candidates import strength
+from classifier.search.features import strength
 from classifier.search.sequences import expand, offsets
 from classifier.store import Arrays
 
@@ -55,7 +55,7 @@ def learn_library(
 
 
 def _traits(labelled: Labelled, clusters: Clusters, found: Alignments, tried: np.ndarray) -> np.ndarray:
-    """For each cluster, what to expect of a true member: how many relatives it has, and how well they match."""
+    """For each cluster, what to expect of a true member: how well its relatives match, and how many do."""
     order = np.lexsort((found.bits, found.table["target"]))
     strengths = np.append(strength(found.bits[order]), 0)
     counts = np.bincount(found.table["target"], minlength=len(tried))

@@ -20,7 +20,7 @@ def learn(model: Model, labelled: Labelled, threads: int | None, progress: Progr
     proteins = [model.protein(number) for number in range(len(labelled.ids))]
     progress("Fitting the kernel PCA", 0.05)
     sequences, families = zip(*((p.sequence, family) for p in proteins for family in p.families), strict=True)
-    parameters, arrays = paper.fit(list(sequences), list(families), threads=threads)
+    parameters, arrays = paper.fit(list(sequences), list(families))
     progress("Embedding the reference", 0.15)
     vectors = paper.embed(parameters, arrays, [protein.sequence for protein in proteins], threads=threads)
     model.manifest["parameters"] = parameters

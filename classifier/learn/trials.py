@@ -85,7 +85,9 @@ def make_trials(
         length = min(len(whole), max(40, int(len(whole) * random.uniform(0.2, 0.7))))
         start = random.integers(len(whole) - length + 1)
         inside = np.minimum(own[:, END], start + length) - np.maximum(own[:, START], start)
-        return whole[start : start + length], frozenset(own[inside >= _TELLING, FAMILY].tolist())
+        return whole[start : start + length], frozenset(
+            own[inside >= np.minimum(_TELLING, (own[:, END] - own[:, START]) / 2), FAMILY].tolist()
+        )
 
     def pieced(hidden: np.ndarray, proteins: np.ndarray) -> Trial:
         """Fusions and fragments."""

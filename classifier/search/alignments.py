@@ -160,6 +160,6 @@ def _cut(queries: Sequences, targets: Profiles, found: Alignments, side: int, ra
 
 def _aligned(size: int, cell: type) -> np.ndarray:
     """Uninitialised cells that start on a cache line."""
-    cells = np.empty(size + LANES, cell)
+    cells: np.ndarray = np.empty(size + LANES, cell)
     skip = -cells.ctypes.data % 64 // cells.itemsize
     return cells[skip : skip + size]

@@ -12,7 +12,8 @@ from classifier.search.sequences import Sequences
 
 _WORD = 4
 _PAIRED_WITHIN = 32  # Residues between two words on a diagonal.
-_LONGEST_GAP = 100  # Between diagonals of one band.
+_LONGEST_GAP = 400  # Between diagonals of one band.
+_GAP_PER_PAIR = 100  # The further a diagonal is, the more paired words it needs.
 _MOST_COPIES = 8  # Of one word in a protein.
 _NARROW = 12
 _WIDE = 110
@@ -72,7 +73,7 @@ def _find_diagonals(
     counts: Any,
     out: Any,
 ) -> None:
-    """The target's words are chained: `newest[word]` is a position from 1, and `earlier` leads on from there."""
+    """The target's words are chained: `newest[word]` is a position from 1, and `earlier` leads on."""
     query, target = pairs
     whole = len(newest) - 1
     for pair in range(len(query)):
@@ -107,7 +108,8 @@ def _find_diagonals(
         for side, step in enumerate((-1, 1)):
             edge = diagonal = peak
             while 0 <= diagonal < diagonals and abs(diagonal - edge) <= _LONGEST_GAP:
-                edge = diagonal if counts[diagonal] >= enough else edge
+                if counts[diagonal] >= enough + abs(diagonal - edge) // _GAP_PER_PAIR:
+                    edge = diagonal
                 diagonal += step
             out[side, pair] = edge - rows
         if pair + 1 == len(query) or target[pair] != target[pair + 1]:

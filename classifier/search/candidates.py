@@ -1,11 +1,11 @@
-"""The families that a query's matches point to, each with the figures that its confidence rests on."""
+"""The families that a query's matches point to."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.model import END, EXACT, START, TANGLED, VECTOR_LENGTH
-from classifier.search.alignments import Alignments, lengths, stretches, to_bits
+from classifier.model import END
+from classifier.search.alignments import stretches, to_bits
 from classifier.search.database import Database
 from classifier.search.matches import Matches
 from classifier.search.sequences import expand, ranks
@@ -32,93 +32,37 @@ class Candidates(NamedTuple):
     query: np.ndarray
     family: np.ndarray
     claim: np.ndarray  # The best one.
-    features: np.ndarray
-    claims: Claims
-    profiles: np.ndarray  # For each candidate, the centres of its three best profiles, or -1.
+    of_proteins: np.ndarray  # The three best claims from proteins, or -1.
+    of_profiles: np.ndarray
     rivals: tuple[np.ndarray, np.ndarray]  # Pairs of candidates that want the same residues.
+    claims: Claims
+    of_claim: np.ndarray  # Each claim's candidate, or -1.
 
 
 def find_candidates(database: Database, matches: Matches) -> Candidates:
     claims = _claims(database, matches)
-    found = Alignments.join(matches.proteins, matches.profiles)
-    of_profile = claims.alignment >= len(matches.proteins.table)
     order = np.lexsort((-claims.bits, claims.key))
-    order = order[found.table["score"][claims.alignment[order]] > 0]
+    order = order[matches.alignments.table["score"][claims.alignment[order]] > 0]
     best = order[ranks(claims.key[order]) == 0]
     best = best[np.lexsort((-claims.bits[best], claims.key[best] // database.family_count))]
     best = best[ranks(claims.key[best] // database.family_count) < _MOST_FAMILIES]
     best = best[np.argsort(claims.key[best])]
     keys = claims.key[best]
+    of_claim = np.searchsorted(keys, claims.key)
+    of_claim[np.append(keys, -1)[of_claim] != claims.key] = -1
+
+    def three_best(wanted: np.ndarray) -> np.ndarray:
+        ordered, table = order[(wanted & (of_claim >= 0))[order]], np.full((len(best), 3), -1)
+        place = ranks(of_claim[ordered])
+        table[of_claim[ordered][place < 3], place[place < 3]] = ordered[place < 3]
+        return table
+
     query, family = np.divmod(keys, database.family_count)
-
-    def nth(wanted: np.ndarray, n: int) -> np.ndarray:
-        """Each candidate's nth best claim among those wanted, or -1."""
-        ordered = np.append(order[wanted[order]], -1)
-        claim = ordered[np.minimum(np.searchsorted(claims.key[ordered[:-1]], keys) + n, len(ordered) - 1)]
-        return np.where(claims.key[claim] == keys, claim, -1)
-
-    size = lengths(database.proteins, claims.protein)
-    overhang = np.concatenate(
-        [
-            matches.proteins.overhang(matches.queries, database.proteins),
-            matches.profiles.overhang(matches.queries, database.profiles.centres),
-        ]
-    )
-    domains, at = database.domains[claims.domain], claims.alignment
-    about_claims = np.column_stack(
-        [
-            strength(claims.bits),
-            strength(found.bits[at]),
-            claims.covered,
-            found.identity[at],
-            found.span("target")[at] / size,
-            np.log1p(overhang[at] / 10),
-            found.table["scale"][at],
-            claims.bits / (claims.end - claims.start + 20),
-            np.log(claims.end - claims.start + 10),
-        ]
-    )
-    about_claims = np.vstack([about_claims, np.zeros(about_claims.shape[1])])  # For -1.
-
     rivals = _rivals(database, query, family, claims.protein[best], claims.start[best], claims.end[best])
-    own = about_claims[best, 0]
-    strongest_rival = np.zeros(len(best))
-    np.maximum.at(strongest_rival, rivals[0], own[rivals[1]])
-    # Of the best alignment with any protein, how much do the proteins with this family achieve?
-    best_protein = np.zeros(matches.queries.size)
-    np.maximum.at(best_protein, matches.proteins.table["query"], strength(matches.proteins.bits))
-    proteins, profiles = (
-        np.column_stack([nth(kind, n) for n in range(3)]) for kind in (~of_profile, of_profile)
+    by_protein = claims.alignment < len(matches.proteins.table)
+    return Candidates(
+        query, family, best, three_best(by_protein), three_best(~by_protein), rivals, claims, of_claim
     )
-    by_protein, by_profile = about_claims[proteins[:, 0]], about_claims[profiles[:, 0]]
-    vectors = database.arrays["vectors"][claims.protein[best]]
-    traits = database.arrays["traits"][database.cluster_of(claims.protein[best])]
-    features = np.column_stack(
-        [
-            own,
-            by_protein,
-            by_profile,
-            about_claims[proteins[:, 1:], 0],
-            about_claims[profiles[:, 1:], 0],
-            matches.scanned[query],
-            strongest_rival,
-            np.tanh(2 * (own - strongest_rival)),
-            np.log1p(
-                np.bincount(rivals[0], own[rivals[1]] > np.maximum(own[rivals[0]] - 0.5, 0.3), len(best))
-            ),
-            np.tanh(5 * (best_protein[query] - by_protein[:, 1])),
-            np.einsum("ij,ij->i", vectors, matches.vectors[query], dtype=np.int32) / VECTOR_LENGTH**2,
-            domains[best, EXACT],
-            domains[best, TANGLED],
-            np.log(size[best]),
-            np.log(lengths(matches.queries, query)),
-            np.log(domains[best, END] - domains[best, START]),
-            traits,
-            np.tanh(by_profile[:, 1:2] - traits[:, :2]) * (profiles[:, :1] >= 0),
-        ]
-    )
-    centres = np.where(profiles >= 0, claims.protein[profiles], -1)
-    return Candidates(query, family, best, features, claims, centres, rivals)
 
 
 def _claims(database: Database, matches: Matches) -> Claims:
@@ -167,8 +111,3 @@ def _rivals(
         protein[other], family[one]
     )
     return np.concatenate([one[apart], other[apart]]), np.concatenate([other[apart], one[apart]])
-
-
-def strength(bits: np.ndarray) -> np.ndarray:
-    """Zero at about what chance gives, and growing ever slower."""
-    return np.log(np.maximum(bits, 10) / 20)

@@ -15,7 +15,7 @@ from classifier.store import Arrays
 
 
 class Database:
-    """`hidden` marks proteins that the search must not see, which is how a model is tested on its own reference."""
+    """`hidden` marks proteins that the search must not see, to test a model on its own reference."""
 
     def __init__(self, arrays: Arrays, hidden: np.ndarray | None = None) -> None:
         self.arrays = arrays

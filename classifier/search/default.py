@@ -4,24 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.model import EXACT, TANGLED, VECTOR_LENGTH
+from classifier.model import EXACT, VECTOR_LENGTH
 from classifier.results import CALL
 from classifier.search.alignments import Alignments
 from classifier.search.candidates import Candidates, find_candidates
-from classifier.search.confidence import Network
+from classifier.search.confidence import confidence_of
 from classifier.search.database import Database
 from classifier.search.evidence import Outcome, gather_neighbours, hit_table
 from classifier.search.matches import find_matches
 from classifier.search.sequences import Sequences, expand, ranks
 
-THRESHOLD = {False: 0.7, True: 0.4}
+THRESHOLD = {False: 0.75, True: 0.3}
 """The confidence at which a family is assigned, without and with `sensitive`."""
 
-_LATER_THRESHOLD = 0.8  # What is left of a protein is less likely to hold a family than a whole protein is.
+_FURTHER_THRESHOLD = 0.4  # For more families of a protein that has one.
+_BEATEN_THRESHOLD = 0.8  # For one that a rival is more confident of.
+_REST_THRESHOLD = 0.6  # On what is left of it.
 _WORTH_NEIGHBOURS = 0.15
-_TANGLED_COVERAGE = 0.7
 _REPEAT_COVERAGE = 0.5
-_SHORTEST_REST = 40
+_SHORTEST_REST = 30
 _ROUNDS = 8
 
 
@@ -32,56 +33,50 @@ class Pieces(NamedTuple):
 
 
 def search(database: Database, queries: Sequences, k: int, sensitive: bool) -> Outcome:
-    network = Network.of(database.arrays)
     pieces = Pieces(np.arange(queries.size), np.zeros(queries.size, np.int64), queries.lengths)
     all_calls, all_found, all_fillers = [], [], []
     for round_ in range(_ROUNDS):
         origin = queries.starts[pieces.record]
         matches = find_matches(database, queries.cut(origin + pieces.start, origin + pieces.end), sensitive)
         candidates = find_candidates(database, matches)
-        confidence = _confidence(database, network, candidates)
-        threshold = _LATER_THRESHOLD if round_ else THRESHOLD[sensitive]
-        chosen, assigned = _choose(candidates, confidence, threshold, with_guesses=round_ == 0)
+        confidence = confidence_of(database, matches, candidates)
+        threshold = _REST_THRESHOLD if round_ else THRESHOLD[sensitive]
+        chosen, assigned = _choose(candidates, confidence, threshold, whole=round_ == 0)
         found, fillers = gather_neighbours(
             database, matches, candidates, chosen, confidence[chosen] >= _WORTH_NEIGHBOURS, k
         )
         has_call = np.isin(found.table["query"], candidates.query[chosen])
         all_found.append(_placed(found.take(has_call).compact(), pieces))
-        all_fillers.append(fillers[has_call] | (round_ > 0))
+        all_fillers.append(fillers[has_call])
         all_calls.append(_calls(database, candidates, confidence, chosen, assigned, pieces))
         if round_ == 0:
             vectors = matches.vectors
         explained = candidates.claims.alignment[candidates.claim[chosen[assigned]]]
-        pieces = _rest(pieces, Alignments.join(matches.proteins, matches.profiles).table[explained])
+        pieces = _rest(pieces, matches.alignments.table[explained])
         if not len(pieces.record):
             break
     calls = np.concatenate(all_calls)
-    calls = calls[np.argsort(calls["record"], kind="stable")]
+    calls = calls[np.lexsort((-calls["confidence"], calls["record"]))]
     found = _nearest_first(
         database, Alignments.join(*all_found), np.concatenate(all_fillers), calls
     ).compact()
     return Outcome(hit_table(database, queries, vectors, VECTOR_LENGTH, found), found.blocks, calls, vectors)
 
 
-def _confidence(database: Database, network: Network, candidates: Candidates) -> np.ndarray:
-    confidence, claims = network.confidence(candidates.features), candidates.claims
-    # Where several families share one range, a part of it could be any of them.
-    tangled = database.domains[claims.domain[candidates.claim], TANGLED] > 0
-    confidence[tangled & (claims.covered[candidates.claim] < _TANGLED_COVERAGE)] /= 3
-    return confidence
-
-
 def _choose(
-    candidates: Candidates, confidence: np.ndarray, threshold: float, with_guesses: bool
+    candidates: Candidates, confidence: np.ndarray, threshold: float, whole: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The candidates to report, best supported first, and which of them are assigned."""
     bits = candidates.claims.bits[candidates.claim]
     order = np.lexsort((-bits, -confidence, candidates.query))
     place = np.argsort(order)
-    assigned = confidence.round(3) >= threshold
+    first = order[np.searchsorted(candidates.query, candidates.query)]
+    needed = np.full(len(order), _FURTHER_THRESHOLD if whole else threshold)
+    needed[first] = threshold
     one, other = candidates.rivals
-    assigned[one[place[other] < place[one]]] = False
-    chosen = order[assigned[order] | (with_guesses & (ranks(candidates.query[order]) == 0))]
+    needed[one[place[other] < place[one]]] = _BEATEN_THRESHOLD
+    assigned = (confidence.round(3) >= needed) & (confidence[first].round(3) >= threshold)
+    chosen = order[assigned[order] | (whole & (first[order] == order))]
     return chosen, assigned[chosen]
 
 

@@ -53,7 +53,7 @@ def gather_neighbours(
         return keys, np.nonzero(new)[0][first]
 
     # The best profiles' centres, and the best one's member that is nearest in the embedding.
-    centres = candidates.profiles[chosen]
+    centres = np.append(candidates.claims.protein, -1)[candidates.of_profiles[chosen]]
     centres[~worthwhile, 1:] = -1
     cluster = np.where(worthwhile, database.cluster_of(centres[:, 0]), -1)
     wanted = np.hstack([centres, nearest_in("cluster", cluster[:, None], 1)])

@@ -19,6 +19,7 @@ EFFORT = {
     True: Effort(substitutes=3, window=50, floor=42, profiles=32),
 }
 
+_ALWAYS_ALIGNED = 5
 _FEWEST_VOTES = 4.5
 _SHARE_OF_BEST_VOTES = 0.25
 _CLOSE_IDENTITY = 0.5
@@ -36,6 +37,10 @@ class Matches(NamedTuple):
     near_groups: np.ndarray
     scanned: np.ndarray  # Which queries were set against the profiles.
 
+    @property
+    def alignments(self) -> Alignments:
+        return Alignments.join(self.proteins, self.profiles)
+
 
 def embed(database: Database, queries: Sequences) -> np.ndarray:
     rows = vote(masked(queries), database.voters, database.arrays["projection"]).rows
@@ -47,11 +52,15 @@ def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Mat
     votes = vote(plain, database.voters, arrays["projection"])
     vectors = unit_vectors(votes.rows, arrays["offset"])
     enough = np.maximum(_FEWEST_VOTES, _SHARE_OF_BEST_VOTES * votes.counts[:, :1])
-    worthwhile = votes.counts >= enough
+    # Past the first few, a protein is worth aligning only if it has other families than those before it.
+    group = arrays["group"][votes.proteins]
+    repeated = np.tril(group[:, :, None] == group[:, None, :], -1).any(axis=2)
+    worthwhile = (votes.counts >= enough) & ((np.arange(group.shape[1]) < _ALWAYS_ALIGNED) | ~repeated)
     groups = np.where(votes.group_counts >= enough, votes.groups, -1)
     near, _ = nearest(arrays["vectors"], vectors, 1, database.members("group", groups), database.hidden)
-    near[(near == votes.proteins).any(axis=1)] = -1
-    shortlist = np.hstack([np.where(worthwhile, votes.proteins, -1), near])
+    voted = np.where(worthwhile, votes.proteins, -1)
+    near[(near == voted).any(axis=1)] = -1
+    shortlist = np.hstack([voted, near])
     tables = Profiles.of(queries, arrays["substitution"])
     query = np.nonzero(shortlist >= 0)[0]
     proteins = align_relatives(database.proteins, tables, shortlist[shortlist >= 0], query).swapped()

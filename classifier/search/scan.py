@@ -18,6 +18,7 @@ from classifier.search.sequences import Sequences, alphabet, ranks
 _SHIFT = 2 * alphabet(SKETCH_CLASSES).astype(np.int32)
 _MARGIN = 2 * LANES
 _GIVE_UP = 16
+_USUAL_LENGTH = 160
 _NEAR_DIAGONALS = 40
 _PER_GROUP = 3
 _BEST, _DIAGONAL, _BONUS = range(3)
@@ -80,6 +81,9 @@ def _scan(
         for place in range(stop - first + 2 * _MARGIN):
             inside = _MARGIN <= place < stop - first + _MARGIN
             own[place] = shifts[first + place - _MARGIN] if inside else _SHIFT[0]
+        # A short query has fewer chance hits, and cannot score as much.
+        easing = max(0.0, np.log2(_USUAL_LENGTH / (stop - first + 1)))
+        window, floor = effort.window - int(3 * easing), max(effort.floor - int(6 * easing), 1)
         found, last = 0, stop * variants - 1
         for seed in range(first * variants, last + 1):
             # Each step of a look-up misses the cache, so three later seeds are on their way.
@@ -97,20 +101,20 @@ def _scan(
             for column in entries[starts[keys[seed]] : starts[keys[seed] + 1]]:
                 left, here = (column - 4) & -16, position + _MARGIN  # Exactly two cache lines.
                 levels = (simd.load(columns, left) >> simd.load(own, here + left - column)) & three
-                if simd.total(levels) < effort.window:
+                if simd.total(levels) < window:
                     continue
                 profile = np.int64(sketches.profile_at[column // LANES])
                 before = column - sketches.starts[profile] - LANES
                 score = _extend(columns, column, own, here, 1, sketches.starts[profile + 1] - column)
                 score += _extend(columns, column, own, here, -1, before)
-                if score < effort.floor or sketches.hidden[profile]:
+                if score < floor or sketches.hidden[profile]:
                     continue
                 state = seen[profile]
                 if state[_BEST] == 0:
                     touched[found] = profile
                     found += 1
                 elif 0 < abs(before - position - state[_DIAGONAL]) <= _NEAR_DIAGONALS:
-                    state[_BONUS] = max(state[_BONUS], min(score, state[_BEST]) - effort.floor // 2)
+                    state[_BONUS] = max(state[_BONUS], min(score, state[_BEST]) - floor // 2)
                 if score > state[_BEST]:
                     state[_BEST], state[_DIAGONAL] = score, before - position
         for profile in touched[:found]:

@@ -46,7 +46,7 @@ def seed_keys(sequences: Sequences, pattern: str) -> np.ndarray:
 
 
 def similar_seeds(keys: np.ndarray, pattern: str, substitutes: int) -> np.ndarray:
-    """A row for each seed: itself, and those with one residue replaced by one of its likeliest substitutes."""
+    """A row for each seed: itself, and those with one residue replaced by a likely substitute."""
     variants = [keys[:, None]]
     for place in SEED_BASE ** np.arange(pattern.count("1") if substitutes else 0, dtype=np.int32):
         own = keys // place % SEED_BASE

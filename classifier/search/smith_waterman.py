@@ -82,7 +82,7 @@ def align_pairs(
             if gap and matrix[here] != score + GAP_OPEN + gap:
                 row, lane, gap = row - 1, lane + 1, gap + 1
                 continue
-            score, gap = np.int64(matrix[here]), 0
+            score, gap = score + (GAP_OPEN + gap if gap else 0), 0
             before = score - problem.scores[LANES + CODE[letters[row]] * stride + column]
             above = (row - top) * width + lane - _first_lane(problem, row - 1)
             if before == (matrix[above] if column else 0):
@@ -159,7 +159,7 @@ def _fill(problem: Problem, top: int, stop: int, state: Any, matrix: Any) -> tup
             vertical = following
         best_rows = simd.where_greater(row_best, best, simd.splat(stop - row, zero), best_rows)
         best = simd.maximum(best, row_best)
-    score = np.int64(simd.largest(best))
+    score: Any = np.int64(simd.largest(best))
     if score == 0:
         return score, top, 0
     row = stop - simd.largest(simd.where_greater(best, simd.splat(score - 1, zero), best_rows, zero))

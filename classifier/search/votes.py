@@ -15,7 +15,7 @@ from classifier.search.seeds import Buckets, Index, seed_buckets
 from classifier.search.sequences import Sequences
 from classifier.simd import prefetch
 
-SHORTLIST = 5
+SHORTLIST = 16
 
 _SATURATION = 8.0  # More shared seeds say no more about the family.
 _CHANCE_PER_RESIDUE = 1e-6  # A high estimate of one seed's chance matches with a protein.

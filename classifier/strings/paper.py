@@ -23,7 +23,6 @@ def fit(
     similarity: str = "common",
     n: int = 2,
     dimensions: int = DIMENSIONS,
-    threads: int | None = None,
 ) -> tuple[dict[str, Any], Arrays]:
     """List a protein once for each of its families. Few families give fewer dimensions."""
     chosen = shortest_of_families(sequences, families, _REPRESENTATIVES)

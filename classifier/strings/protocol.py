@@ -55,10 +55,10 @@ class Learnt:
         self.vectors = vectors[np.argsort([*self.order, *np.flatnonzero(tested)])]
 
     def answer(self, training: Task, testing: Task) -> np.ndarray:
-        """Whether the family is assigned, when only the training proteins can be neighbours."""
+        """Whether the nearest training protein is a member. Like the paper's rule, this never abstains."""
         database = Database(self.model.arrays, ~np.isin(self.order, training.proteins))
         calls = search(self.model, database, [self.sequences[number] for number in testing.proteins], 1).calls
-        yes = calls["assigned"] & (calls["family"] == self.model.family_numbers[training.family])
+        yes = calls["family"] == self.model.family_numbers[training.family]
         return np.isin(np.arange(len(testing.proteins)), calls["record"][yes])
 
 

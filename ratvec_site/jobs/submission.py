@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Iterator
 from typing import IO
 
 from django.conf import settings
@@ -11,7 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, F, Q, Sum
 
 from classifier import __version__
-from classifier.proteins import Record
+from classifier.proteins import Record, batches
 from classifier.reading.fasta import read_fasta
 from classifier.results import DEFAULT_NEIGHBOURS
 from ratvec_site import storage
@@ -25,7 +24,6 @@ from ratvec_site.refusals import Forbidden, KeyReused, TooMany, Unavailable
 
 CHUNK_RESIDUES = 500_000
 SENSITIVE_CHUNK_RESIDUES = 50_000
-RECORD_OVERHEAD = 50  # In residues, so that a chunk of tiny or skipped records stays small too.
 
 logger = logging.getLogger(__name__)
 
@@ -87,25 +85,13 @@ def read_chunk(chunk: Chunk) -> list[Record]:
 
 def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
     chunks = []
-    for records in _batches(read_fasta(file), SENSITIVE_CHUNK_RESIDUES if job.sensitive else CHUNK_RESIDUES):
+    for records in batches(read_fasta(file), SENSITIVE_CHUNK_RESIDUES if job.sensitive else CHUNK_RESIDUES):
         first, last = records[0].number, records[-1].number
         if first > 1:  # A large file takes a while.
             hang_up()
         name = storage.write(f"{job.prefix}/{first}.json", json.dumps(records).encode())
         chunks.append(Chunk(job=job, first=first, last=last, input_file=name))
     return chunks
-
-
-def _batches(records: Iterable[Record], residues: int) -> Iterator[list[Record]]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record.sequence) + RECORD_OVERHEAD + (len(record.id) + len(record.description)) // 8
-        if size >= residues:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 @transaction.atomic

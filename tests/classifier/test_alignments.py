@@ -4,7 +4,8 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 
 from classifier.learn.substitution import BLOSUM62
 from classifier.search import alignments
-from classifier.search.alignments import align, align_relatives, stretches
+from classifier.search.alignments import align, stretches
+from classifier.search.bands import align_whole
 from classifier.search.profiles import Profiles
 from classifier.search.sequences import AMINO_ACIDS, BACKGROUND, Sequences
 
@@ -61,7 +62,9 @@ def test_scores_equal_biopythons_and_paths_earn_them(seed, cells, monkeypatch):
                 matches += a == b
             earned -= sum(11 + gap for gap in (row - end[0], column - end[1]) if gap) if end else 0
             end = row + length, column + length
-        assert (earned, matches, *end) == pair[["score", "matches", "query_end", "target_end"]].item()
+        assert (earned, matches, *(end or (0, 0))) == pair[
+            ["score", "matches", "query_end", "target_end"]
+        ].item()
 
 
 def test_a_band_never_scores_more_than_the_whole_matrix():
@@ -78,12 +81,12 @@ def test_relatives_with_long_gaps_get_their_best_alignment():
     random = np.random.default_rng(1)
     a, b, c, d = (random_protein(random, 120) for _ in range(4))
     left, right = [a + b, a + b + c, a + b], [a + b, b + c + d, a + c + b]
-    assert scores(align_relatives(*prepared(left, right)), 3) == list(map(BIOPYTHON.score, left, right))
+    assert scores(align_whole(*prepared(left, right)), 3) == list(map(BIOPYTHON.score, left, right))
 
 
 def test_a_giant_protein_does_not_overflow():
     protein = random_protein(np.random.default_rng(2), 35_000)
-    found = align_relatives(*prepared([protein], [protein]))
+    found = align_whole(*prepared([protein], [protein]))
     assert scores(found, 1) == [sum(BIOPYTHON.substitution_matrix[a][a] for a in protein)]
 
 

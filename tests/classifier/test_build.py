@@ -1,0 +1,101 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from classifier import store
+from classifier.build import build
+from classifier.classify import classify_batch
+from classifier.errors import CorruptModelError, InputError, ModelError, ModelTooNewError
+from classifier.maps import neighbourhood
+from classifier.model import Model
+from classifier.proteins import Record, Reference
+
+
+@pytest.fixture
+def copy(small_model_path, tmp_path):
+    return shutil.copytree(small_model_path, tmp_path / "copy")
+
+
+def test_a_model_holds_its_reference(small_model, small_reference):
+    stored = {small_model.protein(number) for number in range(small_model.manifest["proteins"])}
+    assert stored == set(small_reference.proteins)
+
+
+def test_a_model_does_not_depend_on_input_order_or_threads(small_model, small_reference):
+    again = build(Reference(small_reference.proteins[::-1], small_reference.families), threads=1)
+    assert [
+        name for name, array in again.arrays.items() if not np.array_equal(array, small_model.arrays[name])
+    ] == []
+
+
+def test_a_model_carries_held_out_figures(small_model):
+    figures = small_model.manifest["held_out"]
+    assert figures["queries"] == sum(band["queries"] for band in figures["by_identity"]) > 10
+    assert figures["accuracy"] > 0.7 and figures["false_assignments"] < 0.2
+
+
+def test_an_empty_reference_is_refused():
+    with pytest.raises(InputError, match="no labelled protein"):
+        build(Reference([]))
+
+
+def test_a_model_is_never_overwritten(small_model, small_model_path):
+    with pytest.raises(InputError, match="already exists"):
+        small_model.save(small_model_path)
+
+
+def test_a_failed_save_leaves_nothing(tmp_path):
+    with pytest.raises((TypeError, ValueError)):
+        store.save(tmp_path / "model", "protein", {}, {"fine": np.zeros(3), "objects": np.array([{}])})
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "scores.npy"])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data.replace(b"1", b"2"), lambda _: b""]
+)
+def test_a_damaged_file_is_named(copy, name, damage):
+    path = copy / name
+    path.write_bytes(damage(path.read_bytes()).replace(b'"format_version": 2', b'"format_version": 1'))
+    with pytest.raises(CorruptModelError, match=name):
+        Model.open(copy)
+
+
+def test_a_model_from_a_later_release_asks_for_an_upgrade(copy):
+    (copy / store.MANIFEST).write_text(json.dumps({"format_version": store.FORMAT_VERSION + 1}))
+    with pytest.raises(ModelTooNewError, match="Upgrade"):
+        Model.open(copy)
+
+
+def test_a_folder_that_is_no_model(tmp_path):
+    with pytest.raises(ModelError, match="not a model"):
+        Model.open(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "name", ["seed_entries", "column_entries", "starts", "domains", "group", "cluster_starts"]
+)
+def test_an_index_out_of_bounds_does_not_validate(small_model, name):
+    small_model.validate()
+    forged = small_model.arrays[name].copy()
+    forged[len(forged) // 2] = 2**30
+    with pytest.raises(CorruptModelError):
+        Model(small_model.manifest, small_model.arrays | {name: forged}).validate()
+
+
+@pytest.mark.parametrize("name", ["\ud800", "two\tcells"])
+def test_a_name_that_cannot_be_printed_does_not_validate(small_model, name):
+    families = [[family.id, name, "", ""] for family in small_model.families]
+    with pytest.raises(CorruptModelError):
+        Model(small_model.manifest | {"families": families}, small_model.arrays).validate()
+
+
+def test_the_map_puts_a_known_protein_on_itself(small_model):
+    protein = small_model.protein(0)
+    prediction = classify_batch(small_model, [Record(1, "q", "", protein.sequence, len(protein.sequence))])[0]
+    points = {point.id: point for point in neighbourhood(small_model, prediction)}
+    assert (points["q"].kind, points[protein.id].kind) == ("query", "neighbour")
+    assert points["q"][:2] == pytest.approx(points[protein.id][:2], abs=1e-4)
+    assert len({point.family for point in points.values()}) > 3

@@ -1,0 +1,84 @@
+"""The compiled steps of the search, against plain versions of the same."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from classifier.layout import PROFILE_PATTERN, PROTEIN_PATTERN, SEED_CLASSES
+from classifier.neighbours import nearest
+from classifier.search.confidence import Network
+from classifier.search.database import Database
+from classifier.search.matches import EFFORT
+from classifier.search.scan import scan
+from classifier.search.seeds import NO_SEED, masked, seed_buckets, seed_keys
+from classifier.search.sequences import AMINO_ACIDS, Sequences
+from classifier.search.votes import vote
+
+
+@pytest.mark.parametrize("pattern", [PROTEIN_PATTERN, PROFILE_PATTERN])
+def test_seeds(pattern):
+    random = np.random.default_rng(0)
+    texts = ["".join(random.choice(list(AMINO_ACIDS + "X"), length)) for length in (1, 7, 8, 10, 11, 200)]
+    classes = {letter: "0123456789ab"[n] for n, letters in enumerate(SEED_CLASSES) for letter in letters}
+
+    def key(window):
+        letters = [letter for letter, mark in zip(window, pattern, strict=False) if mark == "1"]
+        usable = len(window) >= len(pattern) and "X" not in letters
+        return int("".join(map(classes.get, letters)), 12) if usable else NO_SEED
+
+    assert seed_keys(Sequences.of(texts), pattern).tolist() == [
+        key(t[i:]) for t in texts for i in range(len(t))
+    ]
+
+
+def test_only_low_complexity_is_masked():
+    letters = masked(
+        Sequences.of([AMINO_ACIDS * 2 + "QS" * 20 + AMINO_ACIDS * 2, "Q" * 10])
+    ).letters.tobytes()
+    assert letters.startswith(AMINO_ACIDS.encode()) and letters.endswith(AMINO_ACIDS.encode() + b"Q" * 10)
+    assert letters[40:80] == b"X" * 40
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32])
+def test_nearest_vectors_with_ties_to_the_lower_index(dtype):
+    random = np.random.default_rng(0)
+    vectors, queries = ((random.integers(-1, 2, (count, 5)) * 127).astype(dtype) for count in (300, 20))
+    distances = np.linalg.norm(vectors.astype(float) - queries[:, None], axis=2)
+    indices, found = nearest(vectors, queries, 7)
+    assert indices.tolist() == np.argsort(distances, kind="stable")[:, :7].tolist()
+    assert found == pytest.approx(np.sort(distances)[:, :7])
+
+
+def test_votes_count_shared_seeds(small_model):
+    database = Database(small_model.arrays)
+    proteins = masked(database.proteins)
+    keys, starts = seed_buckets(proteins, len(database.voters.seeds.starts) - 1)
+    seeds = [Counter(own.tolist()) for own in np.split(keys, starts[1:-1])]
+    votes = vote(proteins, database.voters, small_model.arrays["projection"])
+    for query in range(0, proteins.size, 20):
+        shared = np.array([sum(seeds[query][key] for key in own) for own in seeds])
+        found = votes.counts[query][votes.proteins[query] >= 0]
+        assert found == pytest.approx(np.sort(shared)[::-1][: len(found)], abs=0.5)
+        assert votes.proteins[query, 0] >= 0
+
+
+@pytest.mark.parametrize("sensitive", [False, True])
+def test_the_scan_finds_a_centre_on_its_own_diagonal(small_model, sensitive):
+    database = Database(small_model.arrays)
+    centres = database.profiles.centres
+    shortened = centres.cut(centres.starts[:-1] + 3, centres.starts[1:])
+    query, profile, diagonal = scan(
+        masked(shortened), database.sketches, database.index("column"), EFFORT[sensitive]
+    )
+    assert ((query == profile) & (diagonal == 3)).sum() > 0.9 * centres.size
+
+
+def test_the_network():
+    random = np.random.default_rng(0)
+    network, features = (
+        Network(*(random.normal(0, 0.3, shape) for shape in ((6, 9), 9, 9))),
+        random.random((50, 6)),
+    )
+    units = np.maximum(features @ network.hidden_weights + network.hidden_biases, 0)
+    assert network.log_odds(features) == pytest.approx(features[:, 0] + units @ network.output_weights)
