@@ -21,8 +21,16 @@ _HOPELESS = -1.5  # Of wrong candidates with lower log-odds, one in _THINNING st
 _THINNING = 4
 
 
-def learn_confidence(arrays: Arrays, trials: list[Trial], threads: int | None) -> Arrays:
-    features, right = map(np.concatenate, zip(*run_trials(_examples, arrays, trials, threads), strict=True))
+Examples = list[tuple[np.ndarray, np.ndarray]]
+"""Batches of candidates: their features, and whether each is right."""
+
+
+def gather_examples(arrays: Arrays, trials: list[Trial], threads: int | None) -> Examples:
+    return list(run_trials(_examples, arrays, trials, threads))
+
+
+def learn_confidence(examples: Examples, threads: int | None) -> Arrays:
+    features, right = map(np.concatenate, zip(*examples, strict=True))
     weights = np.where(~right & (features[:, 0] < _HOPELESS), _THINNING, 1)
     kept = np.arange(len(right)) % weights == 0
     return _fit(features[kept], right[kept], weights[kept], threads)._asdict()

@@ -4,7 +4,7 @@ import numpy as np
 
 from classifier.layout import DIMENSIONS, PROFILE_PATTERN, PROTEIN_PATTERN
 from classifier.learn.clusters import cluster
-from classifier.learn.confidence import learn_confidence
+from classifier.learn.confidence import gather_examples, learn_confidence
 from classifier.learn.embedding import learn_embedding
 from classifier.learn.figures import judge, summarise
 from classifier.learn.labelled import Labelled
@@ -54,7 +54,10 @@ def learn(model: Model, labelled: Labelled, threads: int | None, progress: Progr
             [frozenset(model.family_numbers_of(0))],
         )
     )
-    model.arrays |= learn_confidence(model.arrays, teaching, threads)
+    examples = gather_examples(model.arrays, teaching, threads)
+    model.arrays |= learn_confidence(examples, threads)
     progress("Measuring on held-out proteins", 0.88)
     testing = [trial.part(slice(cut)) for trial, cut in zip(trials, cuts, strict=True)]
     model.manifest["held_out"] = summarise(judge(model, testing, threads))
+    # Once measured, the confidence may learn from the rest too.
+    model.arrays |= learn_confidence(examples + gather_examples(model.arrays, testing, threads), threads)

@@ -19,6 +19,7 @@ _SHARE = 0.15
 _CLUSTER_FOLDS = 3
 _FAMILY_FOLDS = 8
 _STRANGERS = 4000
+_DECOYS = 1200
 _LONGEST = 3000
 _TELLING = 25  # How much of a domain makes a fragment a member of its family.
 _BATCH = 400
@@ -97,8 +98,7 @@ def make_trials(
         families = [a | b for a, b in zip(whole.families[::2], whole.families[1::2], strict=False)]
         return Trial("pieced", hidden, sequences + [s for s, _ in cut], families + [f for _, f in cut])
 
-    singles = trial("random", lone, np.flatnonzero(lone))
-    yield singles
+    yield trial("random", lone, np.flatnonzero(lone))
     yield pieced(lone, np.flatnonzero(lone))
 
     shuffled = np.lexsort((random.random(len(lone)), cluster_of))
@@ -122,8 +122,12 @@ def make_trials(
         entirely = np.bincount(protein, fold_of != fold) == 0
         yield trial("stranger", hidden, strangers[entirely[strangers]])
 
-    decoys = ["".join(random.permutation(list(sequence))) for sequence in singles.sequences[::12]]
-    for _ in range(len(decoys) // 2):
-        few = random.choice(list(AMINO_ACIDS), random.integers(2, 9))
-        decoys.append("".join(random.choice(few, random.integers(40, 600))))
+    originals = trial("decoy", lone, random.permutation(strangers)[:_DECOYS]).sequences
+    decoys = ["".join(random.permutation(list(sequence))) for sequence in originals]
+    for number in range(len(originals) // 2):
+        few, length = random.choice(list(AMINO_ACIDS), random.integers(2, 13)), random.integers(40, 600)
+        simple = np.resize(few, length) if number % 2 else random.choice(few, length)
+        decoys.append(
+            "".join(np.where(random.random(length) < 0.2, random.choice(list(AMINO_ACIDS), length), simple))
+        )
     yield Trial("decoy", np.zeros_like(lone), decoys, [frozenset()] * len(decoys))

@@ -19,7 +19,7 @@ def strength(bits: np.ndarray) -> np.ndarray:
 def describe(database: Database, matches: Matches, candidates: Candidates) -> np.ndarray:
     """A row for each candidate. The first figure is a rule of thumb for the log-odds.
 
-    That is even at 36 bits and 0.99 at 78, and stands where a reference is too small to teach more.
+    That is even at 40 bits and 0.99 at 87, and stands where a reference is too small to teach more.
     """
     claims, best, query = candidates.claims, candidates.claim, candidates.query
     about_claims = _describe_claims(database, matches, candidates)
@@ -37,7 +37,7 @@ def describe(database: Database, matches: Matches, candidates: Candidates) -> np
     )
     return np.column_stack(
         [
-            6 * (own - 0.6),
+            6 * (own - 0.7),
             by_protein,
             by_profile,
             about_claims[candidates.of_proteins[:, 1:], 0],

@@ -18,6 +18,8 @@ _SUBSTITUTES = SEED_CLASS[[list(letters.encode()) for letters in _LIKELIEST.spli
 _MASK = ord("X")
 _WINDOW = 16
 _MOST_EQUAL_PAIRS = 30  # Of a window's 120 pairs. Ordinary protein has about 8.
+_LONGEST_PERIOD = 12
+_REPEAT_SCORE = 28  # A residue gains 2 if it repeats the one a period before, and loses 3 if not.
 
 
 class Index(NamedTuple):
@@ -32,7 +34,7 @@ def pattern_offsets(pattern: str) -> np.ndarray:
 
 
 def masked(sequences: Sequences) -> Sequences:
-    """With X for runs of low complexity, which match unrelated proteins."""
+    """With X for runs of few letters and for short tandem repeats, which match unrelated proteins."""
     letters = sequences.letters.copy()
     _mask(sequences, np.zeros(LETTERS, np.int64), letters)
     return Sequences(letters, sequences.starts)
@@ -88,6 +90,16 @@ def _mask(sequences: Sequences, counts: np.ndarray, out: np.ndarray) -> None:
                 leaving = CODE[letters[first]]
                 counts[leaving] -= leaving != UNKNOWN
                 pairs -= counts[leaving]
+        own, hidden = letters[starts[sequence] : starts[sequence + 1]], out[starts[sequence] :]
+        for period in range(2, _LONGEST_PERIOD + 1):
+            score = 0
+            for position in range(period, len(own)):
+                score = min(
+                    max(score + (2 if own[position] == own[position - period] else -3), 0), _REPEAT_SCORE
+                )
+                if score == _REPEAT_SCORE:
+                    for inside in range(max(position - period - _WINDOW, 0), position + 1):
+                        hidden[inside] = _MASK
 
 
 @kernel

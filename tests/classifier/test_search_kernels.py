@@ -40,6 +40,10 @@ def test_only_low_complexity_is_masked():
     assert letters[40:80] == b"X" * 40
 
 
+def test_short_tandem_repeats_are_masked():
+    assert set(masked(Sequences.of(["LKAMREEW" * 12])).letters.tobytes()) == {ord("X")}
+
+
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
 def test_nearest_vectors_with_ties_to_the_lower_index(dtype):
     random = np.random.default_rng(0)
