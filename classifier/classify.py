@@ -17,7 +17,7 @@ from classifier.search.profiles import Profiles
 from classifier.search.sequences import Sequences
 from classifier.threads import ordered_map
 
-_BATCH_RESIDUES = 250_000
+_BATCH_RESIDUES = 500_000
 _GIANT = 40_000  # Long enough to need 32-bit cells.
 
 _databases: WeakKeyDictionary[Model, Database] = WeakKeyDictionary()

@@ -30,6 +30,7 @@ class Format(NamedTuple):
     media_type: str
     description: str
     write: Callable[[Iterable[Results]], Iterator[bytes]]
+    lists_neighbours: bool = False  # If not, finding more than the nearest is wasted work.
 
 
 def _columns() -> tuple[str, ...]:
@@ -184,9 +185,13 @@ _TSV = "text/tab-separated-values; charset=utf-8"
 FORMATS = {
     "tsv": Format("tsv", _TSV, "The result table, a row for each record", _write_tsv),
     "csv": Format("csv", "text/csv; charset=utf-8", "The same table, for spreadsheets", _write_csv),
-    "jsonl": Format("jsonl", "application/jsonl", "JSON Lines, with neighbours and regions", _write_jsonl),
-    "blast6": Format("m8", _TSV, "The alignments with neighbours, as BLAST's table", _write_blast6),
-    "gff3": Format("gff3", "text/gff3; charset=utf-8", "Where each family lies on each protein", _write_gff3),
+    "jsonl": Format(
+        "jsonl", "application/jsonl", "JSON Lines, with neighbours and regions", _write_jsonl, True
+    ),
+    "blast6": Format("m8", _TSV, "The alignments with neighbours, as BLAST's table", _write_blast6, True),
+    "gff3": Format(
+        "gff3", "text/gff3; charset=utf-8", "Where each family lies on each protein", _write_gff3, True
+    ),
     "unassigned": Format(
         "unassigned.fasta",
         "text/x-fasta; charset=utf-8",

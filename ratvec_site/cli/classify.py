@@ -40,6 +40,7 @@ def run(args: Namespace) -> None:
     if args.model and args.output != "-" and Path(args.output).resolve().is_relative_to(args.model.resolve()):
         raise InputError(f"{args.output} would change the model. Choose another place for the output.")
     format = options.chosen_format(args)
+    neighbours = neighbours if FORMATS[format].lists_neighbours else 1
     tally: Counter[str] = Counter()
     with ExitStack() as stack:
         source, output = stack.enter_context(files.open_query(args.fasta, args.output, format))
