@@ -52,8 +52,8 @@ def gather_neighbours(
         keys, first = np.unique(keys[new], return_index=True)
         return keys, np.nonzero(new)[0][first]
 
-    # The best profiles' centres, and the best one's member that is nearest in the embedding.
-    centres = np.append(candidates.claims.protein, -1)[candidates.of_profiles[chosen]]
+    # The two best profiles' centres, and the best one's member that is nearest in the embedding.
+    centres = np.append(candidates.claims.protein, -1)[candidates.of_profiles[chosen, :2]]
     centres[~worthwhile, 1:] = -1
     cluster = np.where(worthwhile, database.cluster_of(centres[:, 0]), -1)
     wanted = np.hstack([centres, nearest_in("cluster", cluster[:, None], 1)])

@@ -15,7 +15,7 @@ from classifier.search.sequences import Sequences
 from classifier.search.votes import unit_vectors, vote
 
 EFFORT = {
-    False: Effort(substitutes=0, window=51, floor=46, profiles=6),
+    False: Effort(substitutes=0, window=53, floor=47, profiles=5),
     True: Effort(substitutes=3, window=50, floor=42, profiles=32),
 }
 
