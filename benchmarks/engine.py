@@ -1,6 +1,6 @@
 """Accuracy, time and memory of RatVec beside DIAMOND and MMseqs2.
 
-    python benchmarks/engine.py DATA WORK [PART ...]
+    python -m benchmarks.engine DATA WORK [PART ...]
 
 Models and databases are built once and kept in WORK. Times are of whole processes on two threads.
 """
@@ -12,13 +12,12 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-import datasets
 import numpy as np
-import programs
-from datasets import Entry
-from programs import Call, Reference
 from xopen import xopen
 
+from benchmarks import datasets, programs
+from benchmarks.datasets import Entry
+from benchmarks.programs import Call, Reference
 from classifier.starter import starter_model
 
 Program = Callable[[Reference, Path], tuple[programs.Cost, dict[str, Call]]]
@@ -95,7 +94,7 @@ class Benchmarks:
             cost, outcomes[name] = PROGRAMS[name](reference, queries)
             print(f"  {name:32}{cost.seconds:7.2f} s{cost.megabytes:7.0f} MB", flush=True)
             for title, entries in sets.items() if scored else ():
-                print(f"      {title:12}{score(entries, outcomes[name])}")
+                print(f"      {title:16}{score(entries, outcomes[name])}")
         return outcomes
 
     def accuracy(self) -> None:

@@ -1,4 +1,4 @@
-"""The paper's method beside ours, on proteins: python benchmarks/paper.py DATA [--parts PART...]
+"""The paper's method beside ours, on proteins: python -m benchmarks.paper DATA [--parts PART...]
 
 The reference in DATA stands in for the paper's own set, so its published figures are not comparable.
 """
@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numba
 import numpy as np
-from datasets import Entry, read
 
+from benchmarks.datasets import Entry, read
 from classifier.build import build
 from classifier.library import classify_records
 from classifier.reading.references import read_reference

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import datasets
+from benchmarks import datasets
 
 THREADS = 2
 RATVEC = Path(sys.executable).with_name("ratvec")

@@ -1,4 +1,4 @@
-"""Dutch spelling beside its peers: python benchmarks/spelling.py DATA [--parts PART...]
+"""Dutch spelling beside its peers: python -m benchmarks.spelling DATA [--parts PART...]
 
 Models learn from all corrections but the last 1,000, and are tested on those. Everything runs on one
 core. SymSpell is measured if `symspellpy` is installed.

@@ -1,14 +1,14 @@
 """What each stage of the default method adds to top-1 accuracy.
 
-python benchmarks/stages.py DATA MODEL
+python -m benchmarks.stages DATA MODEL
 """
 
 import sys
 from pathlib import Path
 
-import datasets
 import numpy as np
 
+from benchmarks import datasets
 from classifier.classify import search
 from classifier.model import Model
 from classifier.neighbours import nearest
