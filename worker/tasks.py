@@ -3,9 +3,9 @@
 import logging
 import time
 
-from classifier.classify import classify_batch
 from django.db import InterfaceError, OperationalError, connection
 
+from classifier.classify import classify_batch
 from classifier.errors import ModelError
 from ratvec_site import celery, storage
 from ratvec_site.jobs import queue

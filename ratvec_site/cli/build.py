@@ -46,7 +46,7 @@ def run(args: Namespace) -> None:
             say(line)
     held_out = model.manifest["held_out"]
     if held_out["accuracy"] is not None:
-        say(f"Nearest family right: {held_out['accuracy']:.1%} of {held_out['queries']:,} held-out proteins.")
+        say(f"Nearest family right: {held_out['accuracy']:.1%} of randomly held-out proteins.")
     say(f"Saved the model as {args.output}.")
 
 
