@@ -47,15 +47,16 @@ def _next_step(job: Job) -> Chunk | Merge | None:
 
 def _take_turn(job: Job) -> bool:
     """False if the job has ended since it was chosen."""
-    if not _while_active(job).update(
-        status=Status.RUNNING,
-        started_at=Coalesce("started_at", Now()),
-        served_at=Now(),
-        program_version=__version__,
-    ):
-        return False
+    # The lane is locked before the job, as a submission locks them: the other order can deadlock.
     Lane.objects.filter(pk=job.lane_id).update(served_at=Now())
-    return True
+    return bool(
+        _while_active(job).update(
+            status=Status.RUNNING,
+            started_at=Coalesce("started_at", Now()),
+            served_at=Now(),
+            program_version=__version__,
+        )
+    )
 
 
 def store(chunk: Chunk, results: Results) -> None:
