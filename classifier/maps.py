@@ -30,9 +30,12 @@ def chart_families(model: Model) -> Arrays:
     means = np.array([vectors[own].mean(axis=0) for own in owners], np.float32)
     places = _flatten(means)
     if len(means) >= _FEWEST_FOR_TSNE:
-        places = TSNE(
-            perplexity=10, max_iter=300, angle=1.0, init=places * 1e-4, random_state=0
-        ).fit_transform(means)
+        # Mild exaggeration: a strong one needs many more steps to unfold again.
+        layout = TSNE(perplexity=10, early_exaggeration=3, max_iter=300, angle=1, init=places, random_state=0)
+        places = layout.fit_transform(means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-6))
+        places = np.clip(
+            places, *np.quantile(places, [0.002, 0.998], axis=0)
+        )  # A stray would squash the rest.
     return {"family_vectors": means, "family_map": _fit_square(places).astype(np.float32)}
 
 

@@ -64,10 +64,13 @@ def index_profiles(
         )
         return keys[:used].copy(), counts
 
-    keys, counts = map(
-        np.concatenate, zip(*in_parts(list_seeds, centres.lengths, threads, 20_000), strict=True)
-    )
-    return _invert(keys, offsets(counts), SEED_BASE ** len(places))
+    # These grow in place: a list of parts and its concatenation would double a large build's peak.
+    keys, counts = bytearray(), bytearray(4)
+    for more_keys, more_counts in in_parts(list_seeds, centres.lengths, threads, 20_000):
+        keys += more_keys.data
+        counts += more_counts.data
+    starts = np.frombuffer(counts, np.int32)
+    return _invert(np.frombuffer(keys, np.int32), starts.cumsum(out=starts), SEED_BASE ** len(places))
 
 
 def _members(classes: Iterable[str]) -> np.ndarray:
@@ -77,7 +80,7 @@ def _members(classes: Iterable[str]) -> np.ndarray:
 def _invert(keys: np.ndarray, starts: np.ndarray, size: int) -> Index:
     """From each item's keys to each key's items."""
     matrix = csr_array(
-        (np.ones(len(keys), bool), keys, starts.astype(np.int32)), (len(starts) - 1, size)
+        (np.ones(len(keys), bool), keys, starts.astype(np.int32, copy=False)), (len(starts) - 1, size)
     ).tocsc()
     matrix.sum_duplicates()
     return Index(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.int32, copy=False).view(np.uint32))

@@ -13,7 +13,7 @@ from classifier.model import END, EXACT, FAMILY, START
 from classifier.progress import Progress
 from classifier.search.alignments import Alignments
 from classifier.search.features import strength
-from classifier.search.sequences import expand, offsets
+from classifier.search.sequences import offsets
 from classifier.store import Arrays
 
 _SEEDS_PER_COLUMN = 10
@@ -35,6 +35,7 @@ def learn_library(
         found = relatives.align_clusters(columns, (query[teaching], target[teaching]), threads)
         columns = relatives.enrich(own, found, threads)
     labelled = locate_domains(labelled, clusters, members, found)
+    del own, members  # A seventh of a large build's memory.
     progress("Indexing the profiles", 0.55)
     index = index_profiles(
         columns, _wanted(labelled, clusters, columns), PROFILE_PATTERN, _SEEDS_PER_COLUMN, threads
@@ -49,7 +50,7 @@ def learn_library(
         "column_starts": index.starts,
         "column_entries": index.entries,
         "traits": _traits(
-            labelled, clusters, found, np.bincount(target[teaching], minlength=own.centres.size)
+            labelled, clusters, found, np.bincount(target[teaching], minlength=columns.centres.size)
         ),
     }
 
@@ -73,5 +74,6 @@ def _wanted(labelled: Labelled, clusters: Clusters, columns: Columns) -> np.ndar
     cluster, domain = labelled.domains_of(clusters.centres)
     origin, domains = columns.centres.starts[cluster], labelled.domains[domain]
     wanted = np.zeros(len(columns.frequencies), bool)
-    wanted[expand(origin + domains[:, START], origin + domains[:, END])[1]] = True
+    for start, end in zip(origin + domains[:, START], origin + domains[:, END], strict=True):
+        wanted[start:end] = True
     return wanted
