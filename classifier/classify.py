@@ -7,8 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from classifier.model import Model
+from classifier.predictions import DEFAULT_NEIGHBOURS
 from classifier.proteins import Record, batches
-from classifier.results import DEFAULT_NEIGHBOURS, Results
+from classifier.results import Results
 from classifier.search import default
 from classifier.search.alignments import align
 from classifier.search.database import Database

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import csv
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
+import orjson
+
+from classifier.predictions import Neighbour, Prediction, Region, Row
+
 if TYPE_CHECKING:  # The command line lists the formats in its help, which must not wait for NumPy.
-    from classifier.results import Neighbour, Prediction, Region, Results
+    from classifier.results import Results
 
 _FORMULA = re.compile(r"(?:^|(?<=;))(?=\"*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 # Such as 007, 1E5, 14-3-3 and SEPT2. A plain whole number comes through unharmed.
@@ -22,7 +25,6 @@ _NUMBER_OR_DATE = re.compile(
     re.IGNORECASE,
 )
 _RESERVED_IN_GFF3 = re.compile(r"[%;=&,\x00-\x1f\x7f]")
-_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 class Format(NamedTuple):
@@ -33,12 +35,6 @@ class Format(NamedTuple):
     lists_neighbours: bool = False  # If not, finding more than the nearest is wasted work.
 
 
-def _columns() -> tuple[str, ...]:
-    from classifier.results import Row
-
-    return Row._fields
-
-
 def _tab_separated(rows: Iterable[Iterable[Any]]) -> bytes:
     return "".join(
         ["\t".join(["-" if cell is None else f"{cell}" for cell in row]) + "\n" for row in rows]
@@ -46,13 +42,15 @@ def _tab_separated(rows: Iterable[Iterable[Any]]) -> bytes:
 
 
 def _write_tsv(batches: Iterable[Results]) -> Iterator[bytes]:
-    yield _tab_separated([_columns()])
+    yield _tab_separated([Row._fields])
     for results in batches:
         yield _tab_separated(results.rows())
 
 
 def _write_csv(batches: Iterable[Results]) -> Iterator[bytes]:
-    yield (",".join(_columns()) + "\r\n").encode("utf-8-sig")  # Without the mark, Excel guesses the encoding.
+    yield (",".join(Row._fields) + "\r\n").encode(
+        "utf-8-sig"
+    )  # Without the mark, Excel guesses the encoding.
     for results in batches:
         rows = ([_as_text(cell) if type(cell) is str else cell for cell in row] for row in results.rows())
         csv.writer(text := io.StringIO()).writerows(rows)
@@ -68,7 +66,7 @@ def _as_text(cell: str) -> str:
 
 def _write_jsonl(batches: Iterable[Results]) -> Iterator[bytes]:
     for results in batches:
-        yield "".join([_to_json(as_object(prediction)) + "\n" for prediction in results]).encode()
+        yield b"".join([orjson.dumps(as_object(prediction)) + b"\n" for prediction in results])
 
 
 def as_object(prediction: Prediction) -> dict[str, Any]:

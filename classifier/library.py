@@ -7,9 +7,9 @@ from typing import Any
 from classifier.classify import classify
 from classifier.errors import InputError
 from classifier.model import Model
+from classifier.predictions import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS, Prediction
 from classifier.proteins import Record
 from classifier.reading.fasta import make_record
-from classifier.results import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS, Prediction
 from classifier.starter import starter_model
 
 

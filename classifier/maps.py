@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from classifier.model import FAMILY, Model
-from classifier.results import Prediction
+from classifier.predictions import Prediction
 from classifier.store import Arrays
 
 _FAMILIES = 4

@@ -5,17 +5,17 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from itertools import islice, pairwise
+from operator import attrgetter
 
 import numpy as np
 
 from classifier.model import Model
+from classifier.npy import PARSING
+from classifier.predictions import Neighbour, Prediction, Region, Row, Status
 from classifier.proteins import Record
 
 FORMAT_VERSION = 1
-DEFAULT_NEIGHBOURS = 5
-MAX_NEIGHBOURS = 25
 
 HIT = np.dtype(
     [
@@ -35,70 +35,6 @@ CALL = np.dtype(
 )
 """A family on a stretch of a record, best supported first. An unassigned record may have a best guess."""
 
-Status = Literal["assigned", "unassigned", "skipped"]
-
-
-class Row(NamedTuple):
-    """One line of the result table. None is an empty cell; numbers are already rounded."""
-
-    record: int
-    id: str
-    length: int
-    status: Status
-    family: str | None
-    family_name: str | None
-    confidence: float | None
-    nearest_family: str | None
-    neighbour: str | None
-    identity: float | None
-    coverage: float | None
-    evalue: float | None
-    distance: float | None
-    note: str | None
-
-
-class Neighbour(NamedTuple):
-    """A labelled protein and the query's alignment with it. Coordinates are 1-based and inclusive."""
-
-    id: str
-    family: str  # All its families, joined by ";".
-    identity: float
-    coverage: float
-    evalue: float
-    distance: float
-    bits: float
-    query_start: int
-    query_end: int
-    start: int
-    end: int
-    columns: int
-    mismatches: int
-    gaps: int  # Openings.
-    cigar: str  # M: a pair of residues; I: only the query has one; D: only the neighbour.
-    number: int  # For `Model.protein`.
-
-
-class Region(NamedTuple):
-    """A supported family and where it lies on the query."""
-
-    family: str
-    family_name: str | None
-    start: int
-    end: int
-    confidence: float
-    approximate: bool  # The reference gave no coordinates.
-    neighbours: list[Neighbour]
-
-
-class Prediction(NamedTuple):
-    """Everything known about one record."""
-
-    row: Row
-    record: Record
-    neighbours: list[Neighbour]
-    regions: list[Region]  # In order along the query.
-    vector: np.ndarray
-
 
 @dataclass(frozen=True)
 class Results:
@@ -117,30 +53,10 @@ class Results:
 
     def __getitem__(self, index: int) -> Prediction:
         index = range(len(self))[index]
-        record, most = self.records[index], int(self.arrays["neighbours"])
-        hits, calls = (
-            self.arrays[name][slice(*self._starts[name][index : index + 2])] for name in self._starts
-        )
-        found = [self._neighbour(record, *hit) for hit in hits.tolist()]
-        regions = []
-        for _, number, start, end, confidence, assigned, exact in calls.tolist():
-            family = self.model.families[number]
-            own = [
-                neighbour
-                for neighbour in found
-                if family.id in neighbour.family.split(";")
-                and (neighbour.query_start <= end and neighbour.query_end > start)
-            ]
-            if assigned:
-                regions.append(
-                    Region(family.id, family.name or None, start + 1, end, confidence, not exact, own[:most])
-                )
-        regions.sort(key=lambda region: (region.start, region.end))
-        row = self._row(record, calls.tolist(), hits[0].item() if found else None)
-        return Prediction(row, record, found[:most], regions, self.vectors[index])
+        return next(self._predictions(index, index + 1))
 
     def __iter__(self) -> Iterator[Prediction]:
-        return map(self.__getitem__, range(len(self)))
+        return self._predictions(0, len(self))
 
     def rows(self) -> list[Row]:
         """The table alone, which is several times faster than reading whole predictions."""
@@ -148,11 +64,12 @@ class Results:
 
     @cached_property
     def _rows(self) -> list[Row]:
-        starts, calls = self._starts["hits"], self.arrays["calls"].tolist()
-        nearest = iter(self.arrays["hits"].take([a for a, b in pairwise(starts) if a < b]).tolist())
+        starts = self._starts["hits"]
+        nearest = self.arrays["hits"].take([a for a, b in pairwise(starts) if a < b])
+        summaries = zip(nearest["protein"].tolist(), *self._summaries(nearest), strict=True)
         return [
-            self._row(record, calls[first:last], next(nearest) if first < last else None)
-            for record, (first, last) in zip(self.records, pairwise(self._starts["calls"]), strict=True)
+            self._row(record, calls, next(summaries) if calls else None)
+            for record, calls in zip(self.records, self._calls, strict=True)
         ]
 
     @cached_property
@@ -167,7 +84,8 @@ class Results:
 
     @classmethod
     def from_bytes(cls, data: bytes, model: Model) -> "Results":
-        arrays = dict(np.load(io.BytesIO(data)))
+        with PARSING:
+            arrays = dict(np.load(io.BytesIO(data)))
         del arrays["version"]
         return cls(model, [Record(*fields) for fields in json.loads(arrays.pop("records").tobytes())], arrays)
 
@@ -178,9 +96,45 @@ class Results:
             name: np.searchsorted(self.arrays[name]["record"], each).tolist() for name in ("hits", "calls")
         }
 
-    def _row(self, record: Record, calls: list[tuple], hit: tuple | None) -> Row:
+    @cached_property
+    def _calls(self) -> list[list[tuple]]:
+        calls = self.arrays["calls"].tolist()
+        return [calls[first:last] for first, last in pairwise(self._starts["calls"])]
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.array([record.length for record in self.records], np.int64)
+
+    def _predictions(self, first: int, last: int) -> Iterator[Prediction]:
+        starts, most = self._starts["hits"], int(self.arrays["neighbours"])
+        neighbours = iter(self._neighbours(self.arrays["hits"][starts[first] : starts[last]]))
+        for index in range(first, last):
+            found = list(islice(neighbours, starts[index + 1] - starts[index]))
+            regions = self._regions(self._calls[index], found, most)
+            yield Prediction(
+                self._rows[index], self.records[index], found[:most], regions, self.vectors[index]
+            )
+
+    def _regions(self, calls: list[tuple], found: list[Neighbour], most: int) -> list[Region]:
+        regions = []
+        for _, number, start, end, confidence, assigned, exact in calls:
+            if assigned:
+                family = self.model.families[number]
+                own = [
+                    neighbour
+                    for neighbour in found
+                    if neighbour.query_start <= end
+                    and neighbour.query_end > start
+                    and family.id in neighbour.family.split(";")
+                ]
+                regions.append(
+                    Region(family.id, family.name or None, start + 1, end, confidence, not exact, own[:most])
+                )
+        return sorted(regions, key=attrgetter("start", "end"))
+
+    def _row(self, record: Record, calls: list[tuple], summary: tuple | None) -> Row:
         head = record.number, record.id, record.length
-        if hit is None:
+        if summary is None:
             status: Status = "skipped" if record.skipped else "unassigned"
             note = (
                 record.note
@@ -188,12 +142,11 @@ class Results:
                 else _notes("No similar protein is in the reference.", record.note)
             )
             return Row(*head, status, None, None, None, None, None, None, None, None, None, note)
-        _, protein, query_start, query_end, start, end, matches, pairs, _, _, _, evalue, distance = hit
         confidences: dict[int, float] = {}
         for _, family, _, _, confidence, _, _ in calls:
             confidences.setdefault(family, confidence)
         # A neighbour's family that the query does not have is no part of the answer.
-        nearest = [family for family in self.model.family_numbers_of(protein) if family in confidences]
+        nearest = [family for family in self.model.family_numbers_of(summary[0]) if family in confidences]
         families = self.model.families
         if calls[0][5]:
             ids = ";".join([families[family].id for family in confidences])
@@ -210,51 +163,74 @@ class Results:
             named,
             min([confidences[family] for family in nearest]),
             ";".join([families[family].id for family in nearest]),
-            self.model.protein_id(protein),
-            *_shares(record, matches, query_end - query_start, end - start, pairs),
-            _significant(evalue),
-            distance,
+            *summary[1:],
             note or None,
         )
 
-    def _neighbour(self, record: Record, _: int, protein: int, *hit: Any) -> Neighbour:
-        query_start, query_end, start, end, matches, pairs, first, last, bits, evalue, distance = hit
-        steps, row, column = [], query_start, start
-        for next_row, next_column, length in self.arrays["blocks"][first:last][::-1].tolist():
-            steps += [
-                f"{gap}{kind}" for gap, kind in ((next_row - row, "I"), (next_column - column, "D")) if gap
-            ]
-            steps.append(f"{length}M")
-            row, column = next_row + length, next_column + length
-        families = self.model.families
-        return Neighbour(
-            self.model.protein_id(protein),
-            ";".join([families[family].id for family in self.model.family_numbers_of(protein)]),
-            *_shares(record, matches, query_end - query_start, end - start, pairs),
-            _significant(evalue),
-            distance,
-            bits,
-            query_start + 1,
-            query_end,
-            start + 1,
-            end,
-            query_end - query_start + end - start - pairs,
-            pairs - matches,
-            len(steps) - (last - first),
-            "".join(steps),
-            protein,
+    def _summaries(self, hits: np.ndarray) -> list[list]:
+        """A column each of the hits' ids, identities, coverages, E-values and distances."""
+        span = hits["query_end"] - hits["query_start"]
+        return [
+            list(map(self.model.protein_id, hits["protein"].tolist())),
+            _percent(hits["matches"], _columns(hits)),
+            _percent(span, self._lengths[hits["record"]]),
+            [float(f"{evalue:.2e}") for evalue in hits["evalue"].tolist()],
+            hits["distance"].tolist(),
+        ]
+
+    def _neighbours(self, hits: np.ndarray) -> list[Neighbour]:
+        ids, *figures = self._summaries(hits)
+        families = self._labels(hits["protein"])
+        cigars, gaps = _cigars(hits, self.arrays["blocks"])
+        numbers = (
+            hits["bits"],
+            hits["query_start"] + 1,
+            hits["query_end"],
+            hits["start"] + 1,
+            hits["end"],
+            _columns(hits),
+            hits["pairs"] - hits["matches"],
+            gaps,
         )
+        columns = (
+            ids,
+            families,
+            *figures,
+            *(each.tolist() for each in numbers),
+            cigars,
+            hits["protein"].tolist(),
+        )
+        return list(map(Neighbour._make, zip(*columns, strict=True)))
+
+    def _labels(self, proteins: np.ndarray) -> list[str]:
+        """Each protein's families, joined."""
+        families, numbers_of = self.model.families, self.model.family_numbers_of
+        return [";".join([families[number].id for number in numbers_of(each)]) for each in proteins.tolist()]
 
 
-def _shares(record: Record, matches: int, span: int, other_span: int, pairs: int) -> tuple[float, float]:
-    """Identity and coverage, in percent."""
-    return round(1000 * matches / max(span + other_span - pairs, 1)) / 10, round(
-        1000 * span / record.length
-    ) / 10
+def _columns(hits: np.ndarray) -> np.ndarray:
+    return hits["query_end"] - hits["query_start"] + hits["end"] - hits["start"] - hits["pairs"]
 
 
-def _significant(evalue: float) -> float:
-    return float(f"{evalue:.2e}")
+def _percent(parts: np.ndarray, wholes: np.ndarray) -> list[float]:
+    return (np.round(1000.0 * parts / np.maximum(wholes, 1)) / 10).tolist()
+
+
+def _cigars(hits: np.ndarray, blocks: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Each hit's CIGAR string, and how many gaps it opens. Its blocks are stored last first."""
+    counts = hits["last_block"] - hits["first_block"]
+    owner, bounds = np.repeat(np.arange(len(hits)), counts), np.append(0, counts.cumsum())
+    place = np.arange(len(owner)) - bounds[owner]
+    own = blocks[hits["last_block"][owner] - 1 - place]
+    # The insertion and the deletion before each block, and then its pairs.
+    steps = own.copy()
+    steps[1:, :2] -= own[:-1, :2] + own[:-1, 2:]
+    steps[place == 0, :2] = 0
+    block, kind = np.nonzero(steps)
+    distinct, which = np.unique(3 * steps[block, kind] + kind, return_inverse=True)
+    words = np.array([f"{step // 3}{'IDM'[step % 3]}" for step in distinct.tolist()], object)[which].tolist()
+    cuts = np.searchsorted(block, bounds)
+    return ["".join(words[a:b]) for a, b in pairwise(cuts.tolist())], np.diff(cuts) - counts
 
 
 def _notes(*notes: str) -> str:

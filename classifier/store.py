@@ -12,6 +12,7 @@ from zlib_ng.zlib_ng import crc32
 
 from classifier import __version__
 from classifier.errors import CorruptModelError, InputError, ModelError, ModelTooNewError
+from classifier.npy import PARSING
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -76,7 +77,8 @@ def load(path: Path, kind: str) -> tuple[Manifest, Arrays]:
         if not name.isidentifier():
             raise damaged(path, MANIFEST)
         try:
-            arrays[name] = np.asarray(np.lib.format.open_memmap(path / f"{name}.npy", mode="r"))
+            with PARSING:
+                arrays[name] = np.asarray(np.lib.format.open_memmap(path / f"{name}.npy", mode="r"))
             intact = _array_checksum(arrays[name]) == checksum
         except PermissionError:
             raise

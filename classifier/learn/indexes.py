@@ -12,7 +12,7 @@ from classifier.learn.bulk import in_parts
 from classifier.learn.columns import Columns
 from classifier.search.profiles import column_starts
 from classifier.search.seeds import SEED_BASE, Index, masked, pattern_offsets, seed_buckets
-from classifier.search.sequences import AMINO_ACIDS, BACKGROUND, Sequences, expand, offsets
+from classifier.search.sequences import AMINO_ACIDS, BACKGROUND, Sequences, expand
 
 _RARITY = 0.7  # A seed is worth its chance in a relative, over this power of its chance anywhere.
 

@@ -32,8 +32,8 @@ def register(subparsers: options.Subparsers) -> None:
 
 def run(args: Namespace) -> None:
     gc.set_threshold(200_000)  # Imports and records make many objects and few cycles.
+    from classifier.predictions import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
     from classifier.reading.checked import read_checked
-    from classifier.results import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
 
     if (neighbours := args.neighbours or DEFAULT_NEIGHBOURS) > MAX_NEIGHBOURS:
         raise InputError(f"--neighbours can be at most {MAX_NEIGHBOURS}.")

@@ -10,7 +10,8 @@ from django.utils.text import slugify
 from classifier.errors import ModelError
 from classifier.formats import FORMATS
 from classifier.model import Model
-from classifier.results import Prediction, Results
+from classifier.predictions import Prediction
+from classifier.results import Results
 from ratvec_site import storage
 from ratvec_site.database import hang_up
 from ratvec_site.jobs.models import Job, Status

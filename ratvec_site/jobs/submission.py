@@ -10,9 +10,9 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, F, Q, Sum
 
 from classifier import __version__
+from classifier.predictions import DEFAULT_NEIGHBOURS
 from classifier.proteins import Record, batches
 from classifier.reading.fasta import read_fasta
-from classifier.results import DEFAULT_NEIGHBOURS
 from ratvec_site import storage
 from ratvec_site.accounts.callers import Caller, digest
 from ratvec_site.accounts.models import Quota

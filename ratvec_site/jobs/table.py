@@ -8,7 +8,6 @@ a JSON footer; and the footer's length in eight bytes.
 """
 
 import io
-import json
 import shutil
 from collections import Counter
 from collections.abc import Iterable
@@ -19,9 +18,10 @@ from operator import attrgetter
 from typing import IO, NamedTuple
 
 import numpy as np
+import orjson
 
+from classifier.predictions import Row
 from classifier.proteins import Record
-from classifier.results import Row
 
 FORMAT_VERSION = 1
 STATUSES = ("assigned", "skipped", "unassigned")  # In the order of sorting.
@@ -59,7 +59,7 @@ class Query:
 class Table:
     def __init__(self, data: bytes | mmap) -> None:
         self.data = data
-        footer = json.loads(data[-8 - int.from_bytes(data[-8:], "little") : -8])
+        footer = orjson.loads(data[-8 - int.from_bytes(data[-8:], "little") : -8])
         self.calls: list[Call] = [tuple(call) for call in footer["calls"]]
         self.text = np.frombuffer(data, np.uint8, footer["text"])
         self.json = np.frombuffer(data, np.uint8, footer["json"], footer["text"])
@@ -67,7 +67,7 @@ class Table:
 
     def entry(self, index: int) -> Entry:
         start = self.keys["json_end"][index - 1] if index else 0
-        *cells, description = json.loads(self.json[start : self.keys["json_end"][index]].tobytes())
+        *cells, description = orjson.loads(self.json[start : self.keys["json_end"][index]].tobytes())
         return Entry(Row(*cells), description)
 
     def family_counts(self) -> list[FamilyCount]:
@@ -157,12 +157,11 @@ def _find(text: np.ndarray, word: bytes) -> np.ndarray:
 
 def build(rows: list[Row], records: list[Record]) -> bytes:
     """The table of one chunk."""
-    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
     pairs = list(zip(rows, records, strict=True))
     texts = [
         f"{row.id} {record.description} {row.neighbour or ''}\n".casefold().encode() for row, record in pairs
     ]
-    lines = [encode((*row, record.description)).encode() for row, record in pairs]
+    lines = [orjson.dumps((*row, record.description)) for row, record in pairs]
     calls: dict[Call, int] = {}
     keys = np.zeros(len(rows), KEYS)
     keys["text_end"] = np.cumsum(list(map(len, texts)))
@@ -204,5 +203,5 @@ def _ids(text: bytes) -> list[bytes]:
 def _finish(file: IO[bytes], keys: np.ndarray, ids: list[bytes], calls: list[Call]) -> None:
     keys["id"][sorted(range(len(ids)), key=ids.__getitem__)] = np.arange(len(ids))
     sizes = {"rows": len(keys), "text": int(keys["text_end"][-1]), "json": int(keys["json_end"][-1])}
-    footer = json.dumps({"format_version": FORMAT_VERSION, **sizes, "calls": calls}).encode()
+    footer = orjson.dumps({"format_version": FORMAT_VERSION, **sizes, "calls": calls})
     file.writelines([keys.view(np.uint8).data, footer, len(footer).to_bytes(8, "little")])

@@ -9,7 +9,7 @@ from Bio.Align import substitution_matrices
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from classifier.results import Neighbour
+from classifier.predictions import Neighbour
 from classifier.search.sequences import AMINO_ACIDS, CODE, UNKNOWN
 
 BLOCK = 10

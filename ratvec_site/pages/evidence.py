@@ -6,8 +6,8 @@ from typing import Any
 
 from classifier.maps import Point, neighbourhood
 from classifier.model import Model
+from classifier.predictions import Neighbour, Prediction
 from classifier.proteins import Family
-from classifier.results import Neighbour, Prediction
 from ratvec_site.pages import alignment, figures
 from ratvec_site.pages.figures import Palette
 

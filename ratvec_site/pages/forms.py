@@ -3,7 +3,7 @@ from typing import Any, BinaryIO, get_args
 
 from django import forms
 
-from classifier.results import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS, Status
+from classifier.predictions import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS, Status
 from ratvec_site.jobs.models import NAME_LENGTH
 from ratvec_site.jobs.table import SORTS, Query
 

@@ -1,11 +1,16 @@
+import gc
+import time
+
 import numpy as np
 import pytest
 
 from classifier.build import build
 from classifier.classify import classify, classify_batch
+from classifier.model import Model
 from classifier.proteins import Label, Protein, Record, Reference
 from classifier.results import Results
 from classifier.search.sequences import AMINO_ACIDS, BACKGROUND
+from classifier.threads import ordered_map
 
 
 def records(*sequences):
@@ -213,3 +218,32 @@ def test_the_paper_method_assigns_every_record_its_nearest_vector(small_referenc
         ].tolist()
         assert set(prediction.row.family.split(";")) == set(prediction.neighbours[0].family.split(";"))
     assert comparable(classify_batch(model, [query])[0] for query in queries) == comparable(results)
+
+
+def test_models_and_results_open_in_many_threads_at_once(small_model, tmp_path):
+    """A finaliser that gives way to another thread, in the middle of parsing an array's header."""
+
+    class Garbage:
+        def __init__(self):
+            self.cycle = self
+
+        def __del__(self):
+            if not done:
+                Garbage()
+                time.sleep(0)
+
+    def read(depth):
+        if depth:  # The parser's fault shows only between threads at different depths.
+            return read(depth - 1)
+        Garbage()
+        return Results.from_bytes(stored, Model.open(tmp_path / "model")).rows()
+
+    small_model.save(tmp_path / "model")
+    results = classify_batch(small_model, records(small_model.protein(0).sequence))
+    stored, done, thresholds = results.to_bytes(), False, gc.get_threshold()
+    gc.set_threshold(10, 10**6, 10**6)
+    try:
+        assert list(ordered_map(read, range(24), 8)) == [results.rows()] * 24
+    finally:
+        done = True
+        gc.set_threshold(*thresholds)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from classifier.classify import classify_batch
+from classifier.predictions import Region
 from classifier.reading.fasta import read_fasta
-from classifier.results import Region
 from ratvec_site.pages import alignment, figures
 from ratvec_site.pages.templatetags import wording
 
