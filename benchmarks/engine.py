@@ -130,15 +130,20 @@ class Benchmarks:
         self._compare(self._main, {"shuffled": decoys[:5000], "simple": decoys[5000:]})
 
     def strangers(self) -> None:
-        """Typical proteins of 100 families that are left out of the reference."""
-        typical = self._set("typical")
-        left_out = set(
-            np.random.default_rng(0).choice(sorted({entry.label for entry in typical}), 100, replace=False)
-        )
-        rest = Reference(
-            [e for e in self._main.entries if e.label not in left_out], self._work / "without-100"
-        )
-        self._compare(rest, {"left out": [e._replace(label="-") for e in typical if e.label in left_out]})
+        """Typical proteins of 100 families that are left out of the reference. One draw says little."""
+        typical, assigned = self._set("typical"), defaultdict(list)
+        families = sorted({entry.label for entry in typical})
+        for draw in range(5):
+            left_out = set(np.random.default_rng(draw).choice(families, 100, replace=False))
+            rest = [entry for entry in self._main.entries if entry.label not in left_out]
+            queries = [entry._replace(label="-") for entry in typical if entry.label in left_out]
+            outcomes = self._compare(
+                Reference(rest, self._work / f"without-100-{draw}"), {"left out": queries}
+            )
+            for name, calls in outcomes.items():
+                assigned[name] += [bool(calls.get(entry.id, Call()).assigned) for entry in queries]
+        for name, each in assigned.items():
+            print(f"  {name}, all draws: {np.mean(each):.4f} of {len(each)}")
 
     def seeds(self) -> None:
         reference, queries = (

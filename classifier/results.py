@@ -142,11 +142,12 @@ class Results:
                 else _notes("No similar protein is in the reference.", record.note)
             )
             return Row(*head, status, None, None, None, None, None, None, None, None, None, note)
+        protein, neighbour, identity, coverage, evalue, distance = summary
         confidences: dict[int, float] = {}
         for _, family, _, _, confidence, _, _ in calls:
             confidences.setdefault(family, confidence)
         # A neighbour's family that the query does not have is no part of the answer.
-        nearest = [family for family in self.model.family_numbers_of(summary[0]) if family in confidences]
+        nearest = [family for family in self.model.family_numbers_of(protein) if family in confidences]
         families = self.model.families
         if calls[0][5]:
             ids = ";".join([families[family].id for family in confidences])
@@ -163,7 +164,11 @@ class Results:
             named,
             min([confidences[family] for family in nearest]),
             ";".join([families[family].id for family in nearest]),
-            *summary[1:],
+            neighbour,
+            identity,
+            coverage,
+            evalue,
+            distance,
             note or None,
         )
 

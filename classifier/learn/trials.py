@@ -13,12 +13,12 @@ from classifier.search.sequences import AMINO_ACIDS, ranks
 from classifier.store import Arrays
 from classifier.threads import ordered_map
 
-_MOST_PROTEINS = 10_000
+_MOST_PROTEINS = 25_000
 _MOST_CLUSTERS = 3000
 _SHARE = 0.15
 _CLUSTER_FOLDS = 3
 _FAMILY_FOLDS = 8
-_STRANGERS = 4000
+_STRANGERS = 5000
 _DECOYS = 1200
 _LONGEST = 3000
 _TELLING = 25  # How much of a domain makes a fragment a member of its family.

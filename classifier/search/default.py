@@ -14,7 +14,7 @@ from classifier.search.evidence import Outcome, gather_neighbours, hit_table
 from classifier.search.matches import find_matches
 from classifier.search.sequences import Sequences, expand, ranks
 
-THRESHOLD = {False: 0.75, True: 0.4}
+THRESHOLD = {False: 0.75, True: 0.33}
 """The confidence at which a family is assigned, without and with `sensitive`."""
 
 _FURTHER_THRESHOLD = 0.4  # For more families of a protein that has one.

@@ -17,7 +17,7 @@ UNIPROT_ID = re.compile(
     rf"(?:(?:sp|tr)\||UniRef\d+_)?({ACCESSION})(?:[.-]\d+)?(?:\|\w+|_[A-Z0-9]{{3,5}})?(?:/\d+-\d+)?", re.ASCII
 )
 INTERPRO_PAGES = {r"PF\d{5}": "entry/pfam", r"IPR\d{6}": "entry/InterPro", r"CL\d{4}": "set/pfam"}
-CERTAINTY = {0.995: "Almost certain", 0.9: "Very likely", 0.7: "Likely", 0.4: "Uncertain", 0: "Unlikely"}
+CERTAINTY = {0.995: "Almost certain", 0.9: "Very likely", 0.7: "Likely", 0.3: "Uncertain", 0: "Unlikely"}
 
 
 @register.filter
