@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from classifier import simd
 from classifier.jit import kernel
-from classifier.layout import PROTEIN_PATTERN, SEED_CLASSES
+from classifier.layout import LANES, PROTEIN_PATTERN, SEED_CLASSES
 from classifier.search.sequences import CODE, LETTERS, UNKNOWN, Sequences, alphabet
 
 SEED_CLASS = alphabet(SEED_CLASSES)
@@ -36,7 +37,8 @@ def pattern_offsets(pattern: str) -> np.ndarray:
 def masked(sequences: Sequences) -> Sequences:
     """With X for runs of few letters and for short tandem repeats, which match unrelated proteins."""
     letters = sequences.letters.copy()
-    _mask(sequences, np.zeros(LETTERS, np.int64), letters)
+    _mask_runs(sequences, np.zeros(LETTERS, np.int64), letters)
+    _mask_repeats(sequences, np.pad(sequences.letters, (LANES, 0)).view(np.int8), letters)
     return Sequences(letters, sequences.starts)
 
 
@@ -72,7 +74,7 @@ def seed_buckets(sequences: Sequences, buckets: int) -> Buckets:
 
 
 @kernel
-def _mask(sequences: Sequences, counts: np.ndarray, out: np.ndarray) -> None:
+def _mask_runs(sequences: Sequences, counts: np.ndarray, out: np.ndarray) -> None:
     letters, starts = sequences
     for sequence in range(len(starts) - 1):
         for code in range(LETTERS):
@@ -90,16 +92,27 @@ def _mask(sequences: Sequences, counts: np.ndarray, out: np.ndarray) -> None:
                 leaving = CODE[letters[first]]
                 counts[leaving] -= leaving != UNKNOWN
                 pairs -= counts[leaving]
-        own, hidden = letters[starts[sequence] : starts[sequence + 1]], out[starts[sequence] :]
-        for period in range(2, _LONGEST_PERIOD + 1):
-            score = 0
-            for position in range(period, len(own)):
-                score = min(
-                    max(score + (2 if own[position] == own[position - period] else -3), 0), _REPEAT_SCORE
-                )
-                if score == _REPEAT_SCORE:
-                    for inside in range(max(position - period - _WINDOW, 0), position + 1):
-                        hidden[inside] = _MASK
+
+
+@kernel
+def _mask_repeats(sequences: Sequences, padded: Any, out: np.ndarray) -> None:
+    """Each lane follows one period. `padded` has LANES more letters in front."""
+    zero = simd.splat(0, simd.load(padded, 0))
+    gain, loss, cap = simd.splat(2, zero), simd.splat(-3, zero), simd.splat(_REPEAT_SCORE, zero)
+    periods = simd.splat(LANES, zero) - simd.lane_numbers(zero)
+    periods = simd.where_greater(gain, periods, simd.splat(LANES, zero), periods)  # A period of 1 is a run.
+    for sequence in range(len(sequences.starts) - 1):
+        start, scores = sequences.starts[sequence], zero
+        for position in range(start, sequences.starts[sequence + 1]):
+            change = simd.load(padded, position) - simd.splat(padded[position + LANES], zero)
+            step = simd.where_greater(simd.maximum(change, zero - change), zero, loss, gain)
+            longest = simd.splat(min(position - start, _LONGEST_PERIOD), zero)
+            scores = simd.maximum(scores + simd.where_greater(periods, longest, loss, step), zero)
+            scores = simd.where_greater(scores, cap, cap, scores)
+            period = np.int64(simd.largest(simd.where_greater(cap, scores, zero, periods)))
+            if period:
+                for inside in range(max(position - period - _WINDOW, start), position + 1):
+                    out[inside] = _MASK
 
 
 @kernel

@@ -44,6 +44,30 @@ def test_short_tandem_repeats_are_masked():
     assert set(masked(Sequences.of(["LKAMREEW" * 12])).letters.tobytes()) == {ord("X")}
 
 
+def plainly_masked(text):
+    hidden = set()
+    for first in range(len(text) - 15):
+        counts = Counter(text[first : first + 16]).values()
+        if sum(count * (count - 1) // 2 for count in counts) > 30:
+            hidden.update(range(first, first + 16))
+    for period in range(2, 13):
+        score = 0
+        for place in range(period, len(text)):
+            score = min(max(score + (2 if text[place] == text[place - period] else -3), 0), 28)
+            if score == 28:
+                hidden.update(range(place - period - 16, place + 1))
+    return "".join("X" if place in hidden else letter for place, letter in enumerate(text))
+
+
+def test_masking_of_worn_repeats():
+    random, letters, texts = np.random.default_rng(0), list(AMINO_ACIDS), []
+    for period in [*range(1, 16)] * 4:
+        repeat = np.resize(random.choice(letters, period), 90)
+        worn = "".join(np.where(random.random(90) < 0.12, random.choice(letters, 90), repeat))
+        texts += [worn[:20], worn[20:]]  # A repeat must not carry over to the next protein.
+    assert masked(Sequences.of(texts)).letters.tobytes().decode() == "".join(map(plainly_masked, texts))
+
+
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
 def test_nearest_vectors_with_ties_to_the_lower_index(dtype):
     random = np.random.default_rng(0)
