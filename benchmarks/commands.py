@@ -60,8 +60,8 @@ def main() -> None:
         classify = [RATVEC, "classify", "-m", args.model, "-o", out]
         for format in FORMATS:
             on_each(f"classify --format {format}", classify, "--format", format)
-        on_each("classify --sensitive", classify, "--sensitive")
         on_each("classify_records, with Biopython", [sys.executable, LIBRARY], args.model)
+        on_each("classify --sensitive", classify, "--sensitive")
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
         address = _address(context, builder, signature, arguments, ir.IntType(8))
         shape = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
         function = get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])  # Read, keep, data.
+        builder.call(function, [address, _INT32(0), _INT32(2), _INT32(1)])  # Read, into L2, data.
 
     return types.void(array, offset), emit
 

@@ -21,6 +21,8 @@ _GIVE_UP = 16
 _USUAL_LENGTH = 160
 _NEAR_DIAGONALS = 40
 _PER_GROUP = 3
+_HITS = 2048  # Gathered at a time.
+_AHEAD = 64  # Hits whose sketches are on their way.
 _BEST, _DIAGONAL, _BONUS = range(3)
 
 
@@ -49,7 +51,9 @@ def scan(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -
     padded = np.zeros(queries.lengths.max(initial=0) + 2 * _MARGIN, np.int32)
     room = padded, np.zeros((count, 4), np.int32), np.zeros(count, np.int64), np.zeros(profiles.shape)
     inputs = queries.starts, keys, _SHIFT.take(queries.letters)
-    _scan(inputs, sketches, index, effort, *room, profiles, diagonals)
+    _scan(
+        inputs, sketches, index, effort, *np.zeros((2, _HITS + _AHEAD), np.int64), *room, profiles, diagonals
+    )
     query, profile, diagonal = np.nonzero(profiles >= 0)[0], profiles[profiles >= 0], diagonals[profiles >= 0]
     # A large family must not crowd out its rivals.
     groups = query * (sketches.group[-1] + 1) + sketches.group[profile]
@@ -65,6 +69,8 @@ def _scan(
     sketches: Sketches,
     index: Index,
     effort: Effort,
+    hit_columns: Any,
+    hit_positions: Any,
     own: Any,
     seen: Any,
     touched: Any,
@@ -73,9 +79,8 @@ def _scan(
     diagonals: Any,
 ) -> None:
     """A profile scores its best extension, with a bonus for the best on another diagonal near that."""
-    query_starts, all_keys, shifts = inputs
-    (starts, entries), columns, variants = index, sketches.columns, all_keys.shape[1]
-    keys, three = all_keys.reshape(-1), simd.splat(3, simd.load(own, 0))
+    query_starts, keys, shifts = inputs
+    columns, three = sketches.columns, simd.splat(3, simd.load(own, 0))
     for query in range(len(profiles)):
         first, stop = query_starts[query], query_starts[query + 1]
         for place in range(stop - first + 2 * _MARGIN):
@@ -84,21 +89,15 @@ def _scan(
         # A short query has fewer chance hits, and cannot score as much.
         easing = max(0.0, np.log2(_USUAL_LENGTH / (stop - first + 1)))
         window, floor = effort.window - int(3 * easing), max(effort.floor - int(6 * easing), 1)
-        found, last = 0, stop * variants - 1
-        for seed in range(first * variants, last + 1):
-            # Each step of a look-up misses the cache, so three later seeds are on their way.
-            simd.prefetch(starts, keys[min(seed + 12, last)])
-            coming = starts[max(keys[min(seed + 6, last)], 0)]
-            simd.prefetch(entries, coming)
-            simd.prefetch(entries, coming + 16)
-            key = max(keys[min(seed + 2, last)], 0)
-            for column in entries[starts[key] : starts[key + 1]]:
-                simd.prefetch(columns, (column - 4) & -16)
-                simd.prefetch(columns, ((column - 4) & -16) + 16)
-            if keys[seed] == NO_SEED:
-                continue
-            position = seed // variants - first
-            for column in entries[starts[keys[seed]] : starts[keys[seed] + 1]]:
+        found, cursor = 0, (0, 0, 0)
+        while cursor[0] < stop - first:
+            count, cursor = _gather(index, keys[first:stop], cursor, hit_columns, hit_positions)
+            for hit in range(count):
+                # A steady trickle of prefetches runs beside the work, where bursts would stall it.
+                coming = (hit_columns[hit + _AHEAD] - 4) & -16
+                simd.prefetch(columns, coming)
+                simd.prefetch(columns, coming + 16)
+                column, position = hit_columns[hit], hit_positions[hit]
                 left, here = (column - 4) & -16, position + _MARGIN  # Exactly two cache lines.
                 levels = (simd.load(columns, left) >> simd.load(own, here + left - column)) & three
                 if simd.total(levels) < window:
@@ -123,6 +122,32 @@ def _scan(
             state[_BEST] = state[_BONUS] = 0
         for place in range(profiles.shape[1]):
             diagonals[query, place] = seen[profiles[query, place], _DIAGONAL]
+
+
+@helper
+def _gather(index: Index, keys: Any, cursor: Any, columns: Any, positions: Any) -> Any:
+    """List a query's next hits. `cursor` is a position, a variant of its seed, and that one's hits done."""
+    (starts, entries), (position, variant, done) = index, cursor
+    flat, count = keys.reshape(-1), 0
+    while position < len(keys):
+        seed = position * keys.shape[1] + variant
+        # Each step of a look-up misses the cache, so later seeds are on their way.
+        simd.prefetch(starts, flat[min(seed + 32, len(flat) - 1)])
+        coming = starts[max(flat[min(seed + 16, len(flat) - 1)], 0)]
+        simd.prefetch(entries, coming)
+        simd.prefetch(entries, coming + 16)
+        if flat[seed] != NO_SEED:
+            own = entries[starts[flat[seed]] + done : starts[flat[seed] + 1]]
+            size = min(len(own), _HITS - count)
+            for hit in range(size):
+                columns[np.uint64(count + hit)], positions[np.uint64(count + hit)] = own[hit], position
+            count += size
+            if size < len(own):
+                return count, (position, variant, done + size)
+        variant, done = variant + 1, 0
+        if variant == keys.shape[1]:
+            position, variant = position + 1, 0
+    return count, (position, 0, 0)
 
 
 @helper

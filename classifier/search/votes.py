@@ -19,7 +19,8 @@ SHORTLIST = 16
 
 _SATURATION = 8.0  # More shared seeds say no more about the family.
 _CHANCE_PER_RESIDUE = 1e-6  # A high estimate of one seed's chance matches with a protein.
-_AHEAD = 8
+_AHEAD = 16
+_HIGHEST_COUNT = np.iinfo(np.uint16).max
 
 
 class Voters(NamedTuple):
@@ -54,7 +55,7 @@ def vote(queries: Sequences, voters: Voters, projection: np.ndarray, near_groups
         voters,
         (projection,),
         np.zeros(proteins, np.uint16),
-        np.zeros(proteins + 1, np.int32),
+        np.zeros(proteins + 1, np.uint32),
         np.zeros(groups),
         *votes,
     )
@@ -89,19 +90,33 @@ def _vote(
     rows: Any,
 ) -> None:
     (projection,), (starts, entries), keys = inputs, voters.seeds, queries.keys
+    # A count stands above `zero`, which rises past all counts after each query: cheaper than clearing them.
+    zero = 0
     for query in range(len(rows)):
-        found = 0
-        for seed in range(queries.starts[query], queries.starts[query + 1]):
+        first, stop = queries.starts[query], queries.starts[query + 1]
+        if zero + stop - first + 2 >= _HIGHEST_COUNT:
+            zero = 0
+            for protein in range(len(counts)):
+                counts[protein] = 0
+        found, most = 0, 1
+        for seed in range(first, stop):
             prefetch(starts, keys[min(seed + 2 * _AHEAD, len(keys) - 1)])
-            prefetch(entries, starts[keys[min(seed + _AHEAD, len(keys) - 1)]])
+            key = keys[min(seed + _AHEAD, len(keys) - 1)]
+            for line in range(np.int64(starts[key]) & -16, starts[key + 1], 16):
+                prefetch(entries, line)
             for protein in entries[starts[keys[seed]] : starts[keys[seed] + 1]]:
-                count = counts[protein] + 1
-                counts[protein], voted[found] = count, protein
-                found += count == 2
-        chance = _CHANCE_PER_RESIDUE * (queries.starts[query + 1] - queries.starts[query])
+                count = min(max(np.int64(counts[protein]), zero) + 1, _HIGHEST_COUNT)
+                counts[protein], voted[np.uint64(found)] = count, protein
+                found += count == zero + 2
+        chance = _CHANCE_PER_RESIDUE * (stop - first)
         for protein in voted[:found]:
+            prefetch(voters.starts, protein)
+            prefetch(voters.group, protein)
+        for protein in voted[:found]:
+            count = np.int64(counts[protein]) - zero
+            most = max(most, count)
             if not voters.hidden[protein]:
-                score = counts[protein] - chance * (voters.starts[protein + 1] - voters.starts[protein])
+                score = count - chance * (voters.starts[protein + 1] - voters.starts[protein])
                 if score >= protein_scores[query, -1]:
                     keep_best(proteins[query], protein_scores[query], np.int64(protein), score)
                 best_in_group[voters.group[protein]] = max(best_in_group[voters.group[protein]], score)
@@ -114,6 +129,4 @@ def _vote(
                 weight, direction = np.float32(similarity(score)), projection[group]
                 for axis in range(len(row)):
                     row[axis] += weight * direction[axis]
-        for key in keys[queries.starts[query] : queries.starts[query + 1]]:
-            for protein in entries[starts[key] : starts[key + 1]]:
-                counts[protein] = 0
+        zero += most

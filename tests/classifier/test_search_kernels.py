@@ -5,13 +5,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from classifier.jit import kernel
 from classifier.layout import PROFILE_PATTERN, PROTEIN_PATTERN, SEED_CLASSES
 from classifier.neighbours import nearest
 from classifier.search.confidence import Network
 from classifier.search.database import Database
 from classifier.search.matches import EFFORT
-from classifier.search.scan import scan
-from classifier.search.seeds import NO_SEED, masked, seed_buckets, seed_keys
+from classifier.search.scan import _gather, scan
+from classifier.search.seeds import NO_SEED, Index, masked, seed_buckets, seed_keys
 from classifier.search.sequences import AMINO_ACIDS, Sequences
 from classifier.search.votes import vote
 
@@ -89,6 +90,32 @@ def test_votes_count_shared_seeds(small_model):
         found = votes.counts[query][votes.proteins[query] >= 0]
         assert found == pytest.approx(np.sort(shared)[::-1][: len(found)], abs=0.5)
         assert votes.proteins[query, 0] >= 0
+
+
+def test_votes_stay_the_same_when_the_counters_start_over(small_model):
+    database, size = Database(small_model.arrays), 3000
+    queries = masked(Sequences.of([small_model.protein(0).sequence] * size))
+    counts = vote(queries, database.voters, small_model.arrays["projection"]).counts
+    assert counts[0, 0] * size > 2**16
+    assert (counts == counts[0]).all()
+
+
+def test_hits_are_gathered_whole_and_in_order_across_blocks():
+    random = np.random.default_rng(0)
+    starts = np.cumsum([0, 3, 0, 5000, 40, 700]).astype(np.uint32)
+    index = Index(starts, random.integers(1000, size=starts[-1], dtype=np.uint32))
+    keys = random.integers(NO_SEED, 5, (9, 3), dtype=np.int32)
+    found, cursor, (columns, positions) = [], (0, 0, 0), np.zeros((2, len(index.entries)), np.int64)
+    gather = kernel(_gather.py_func)
+    while cursor[0] < len(keys):
+        count, cursor = gather(index, keys, cursor, columns, positions)
+        found += zip(positions[:count].tolist(), columns[:count].tolist(), strict=True)
+    assert found == [
+        (position, column)
+        for (position, _), key in np.ndenumerate(keys)
+        if key != NO_SEED
+        for column in index.entries[starts[key] : starts[key + 1]].tolist()
+    ]
 
 
 @pytest.mark.parametrize("sensitive", [False, True])
