@@ -105,7 +105,7 @@ def _vote(
             for line in range(np.int64(starts[key]) & -16, starts[key + 1], 16):
                 prefetch(entries, line)
             for protein in entries[starts[keys[seed]] : starts[keys[seed] + 1]]:
-                count = min(max(np.int64(counts[protein]), zero) + 1, _HIGHEST_COUNT)
+                count = min(max(counts[protein], zero) + 1, _HIGHEST_COUNT)
                 counts[protein], voted[np.uint64(found)] = count, protein
                 found += count == zero + 2
         chance = _CHANCE_PER_RESIDUE * (stop - first)
@@ -113,7 +113,7 @@ def _vote(
             prefetch(voters.starts, protein)
             prefetch(voters.group, protein)
         for protein in voted[:found]:
-            count = np.int64(counts[protein]) - zero
+            count = counts[protein] - zero
             most = max(most, count)
             if not voters.hidden[protein]:
                 score = count - chance * (voters.starts[protein + 1] - voters.starts[protein])
