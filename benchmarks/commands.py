@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import datasets
 from benchmarks.programs import RATVEC, run
 from benchmarks.service import row, table
-from classifier.formats import FORMATS
+from classifier.output.formats import FORMATS
 from tests.services import throwaway
 
 LIBRARY = Path(__file__).parent.parent / "examples" / "proteins.py"

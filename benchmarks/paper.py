@@ -14,13 +14,13 @@ import numba
 import numpy as np
 
 from benchmarks.datasets import Entry, read
-from classifier.build import build
-from classifier.library import classify_records
+from classifier.api import classify_records
+from classifier.evaluation.protocol import describe, paper_protocol
+from classifier.methods.building import build
+from classifier.methods.paper import bigrams
 from classifier.reading.references import read_reference
-from classifier.strings import paper
 from classifier.strings.grams import Grams
 from classifier.strings.lookup import nearest_in_bulk
-from classifier.strings.protocol import describe, paper_protocol
 from classifier.strings.similarities import Kondrak
 
 REFERENCE = "swissprot/reference.fasta.xz"
@@ -33,11 +33,11 @@ def published(data: Path, n: int) -> None:
         describe(paper_protocol(reference, method="paper", n=n, dimensions=(25, 5, 100), neighbours=(1, 3)))
     )
     sequences, families = zip(*((p.sequence, p.families[0]) for p in reference.proteins), strict=True)
-    fitted = paper.fit(sequences, families, n=n)
-    vectors = paper.embed(*fitted, sequences, None)
+    fitted = bigrams.fit(sequences, families, n=n)
+    vectors = fitted.embed(sequences, None)
     for name in QUERIES:
         queries = read(data / f"swissprot/{name}.fasta.xz")
-        nearest = nearest_in_bulk(vectors, paper.embed(*fitted, [q.sequence for q in queries], None), 1)[0]
+        nearest = nearest_in_bulk(vectors, fitted.embed([q.sequence for q in queries], None), 1)[0]
         print_top1(name, queries, [families[number] for number in nearest[:, 0]])
 
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.datasets import write_mixture
-from classifier.formats import FORMATS
+from classifier.output.formats import FORMATS
 from tests.services import SETUPS, Service, throwaway, until
 
 HOUR = 3600

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import datasets
-from classifier.classify import search
+from classifier.compiled.nearest import nearest
+from classifier.core.ragged import ranks
+from classifier.core.sequences import Sequences
+from classifier.methods.classifying import search
+from classifier.methods.default.searching.candidates import find_candidates
+from classifier.methods.default.searching.database import Database
+from classifier.methods.default.searching.matches import find_matches
 from classifier.model import Model
-from classifier.neighbours import nearest
-from classifier.search.candidates import find_candidates
-from classifier.search.database import Database
-from classifier.search.matches import find_matches
-from classifier.search.sequences import Sequences, ranks
 
 
 def stages(model: Model, database: Database, sequences: list[str]) -> dict[str, np.ndarray]:

@@ -7,8 +7,8 @@ __version__ = "0.1.0"
 
 # The library's names, each imported when first used, so that the command line starts at once.
 _HOMES = {
-    "load_model": "library",
-    "classify_records": "library",
+    "load_model": "api",
+    "classify_records": "api",
     "RatVec": "strings.estimators",
     "RatVecClassifier": "strings.estimators",
     "Speller": "spelling.speller",

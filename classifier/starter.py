@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from filelock import FileLock
-
-from classifier.folders import data_dir
-from classifier.progress import Progress, silent
-from classifier.store import FORMAT_VERSION
+from classifier.core.folders import data_dir
+from classifier.core.progress import Progress, silent
+from classifier.model import KIND, Model
+from classifier.upgrade import built_once
 
 _DATA = Path(__file__).parent / "data"
 EXAMPLE = _DATA / "example.fasta"
@@ -22,17 +21,16 @@ SOURCE = {
 
 
 def starter_model(progress: Progress = silent) -> Path:
-    """The model's folder. Whoever needs it first builds it, and the others wait."""
-    folder = data_dir() / f"starter-{FORMAT_VERSION}"
-    if not folder.exists():
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                progress("Reading the starter reference", 0.0)
-                from classifier.build import build
-                from classifier.reading.references import read_reference
+    """The model's folder. It is built when first needed."""
 
-                tables = {"labels": _DATA / "domains.tsv.xz", "families": _DATA / "families.tsv"}
-                reference = read_reference([_DATA / "reference.fasta.xz"], **tables)
-                build(reference, source=SOURCE, progress=progress).save(folder)
-    return folder
+    def make() -> Model:
+        progress("Reading the starter reference", 0.0)
+        from classifier.methods.building import build
+        from classifier.reading.references import read_reference
+
+        tables = {"labels": _DATA / "domains.tsv.xz", "families": _DATA / "families.tsv"}
+        return build(
+            read_reference([_DATA / "reference.fasta.xz"], **tables), source=SOURCE, progress=progress
+        )
+
+    return built_once(data_dir() / f"starter-{KIND.version}", make)

@@ -18,13 +18,13 @@ from pathlib import Path
 import atheris
 import numpy as np
 
-with atheris.instrument_imports(include=["classifier"], exclude=["classifier.search"]):
-    from classifier import store
-    from classifier.archive import export_model, import_model
+with atheris.instrument_imports(include=["classifier"], exclude=["classifier.core"]):
+    from classifier.core.options import Options
+    from classifier.core.references import Reference
     from classifier.errors import InputError
-    from classifier.formats import FORMATS
-    from classifier.model import KIND, Model
-    from classifier.proteins import Reference
+    from classifier.model import KIND, Model, store
+    from classifier.model.archive import export_model, import_model
+    from classifier.output.formats import FORMATS
     from classifier.reading import bundles  # noqa: F401  Else imported late, and not instrumented.
     from classifier.reading.fasta import read_fasta
     from classifier.reading.references import read_reference
@@ -87,10 +87,10 @@ def model(data: bytes) -> None:
 
     The checks on arrays stay uninstrumented: under atheris they use ever more memory.
     """
-    from classifier.classify import classify_batch
+    from classifier.methods.classifying import classify_batch
 
     choices, genuine = atheris.FuzzedDataProvider(data), _small_model()
-    manifest, arrays = json.loads(json.dumps(genuine.manifest)), dict(genuine.arrays)
+    manifest, arrays = json.loads(json.dumps(genuine.manifest)), genuine.arrays()
     name = choices.PickValueInList(sorted(arrays))
     match choices.ConsumeIntInRange(0, 3):
         case 0:
@@ -110,17 +110,17 @@ def model(data: bytes) -> None:
             cells = arrays[name].reshape(-1).view(np.uint8)
             while choices.remaining_bytes() and len(cells):
                 cells[choices.ConsumeIntInRange(0, len(cells) - 1)] = choices.ConsumeIntInRange(0, 255)
-    forged = Model(manifest, arrays)
+    forged = Model.assemble(manifest, arrays)
     forged.validate()
     with (INPUTS / "clean.fasta").open("rb") as file:
-        results = classify_batch(forged, list(read_fasta(file)), sensitive=choices.ConsumeBool())
+        results = classify_batch(forged, list(read_fasta(file)), Options(sensitive=choices.ConsumeBool()))
     for format in FORMATS.values():
         b"".join(format.write([results]))
 
 
 @cache
 def _small_model() -> Model:
-    from classifier.build import build
+    from classifier.methods.building import build
 
     data = ROOT / "classifier" / "data"
     starter = read_reference([data / "reference.fasta.xz"], labels=data / "domains.tsv.xz")

@@ -5,8 +5,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from classifier.core.folders import data_dir
 from classifier.errors import InputError
-from classifier.folders import data_dir
 
 SECRET_KEY_FILE = "secret-key"
 PRIVATE_FOLDERS = ("database", "files", "broker", "tmp")

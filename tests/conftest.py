@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from classifier.proteins import Reference
+from classifier.core.references import Reference
 
 STARTER = Path(__file__).parent.parent / "classifier" / "data"
 # The families of the proteins in tests/inputs.
@@ -54,7 +54,7 @@ def small_reference_fasta(small_reference, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def small_model_path(small_reference, tmp_path_factory):
-    from classifier.build import build
+    from classifier.methods.building import build
 
     path = tmp_path_factory.mktemp("models") / "small"
     build(small_reference, source={"name": "Small reference"}).save(path)

@@ -40,7 +40,7 @@ def test_the_library_loads_only_what_is_asked_for():
 import sys, classifier
 assert "numpy" not in sys.modules
 from classifier import Speller, classify_records
-import classifier.strings.paper
+import classifier.methods.paper
 assert "sklearn" not in sys.modules
 from classifier import *
 assert RatVec and not {"django", "celery"} & set(sys.modules)

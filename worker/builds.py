@@ -7,8 +7,8 @@ from contextlib import suppress
 from django.db import Error, transaction
 from django.utils import timezone
 
+from classifier.core.progress import Progress
 from classifier.errors import InputError
-from classifier.progress import Progress
 from ratvec_site import storage
 from ratvec_site.catalogue import builds, versions
 from ratvec_site.catalogue.models import Build

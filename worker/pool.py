@@ -20,7 +20,7 @@ logger = logging.getLogger("worker")
 def main(size: str, ready_fd: str, model: str = "") -> None:
     end_with_parent()
     bootstrap.setup(migrate=False)
-    from classifier.classify import warm_up
+    from classifier.methods.classifying import warm_up
     from ratvec_site.celery import app
 
     try:  # Compiled once here, the kernels are ready in every forked process.

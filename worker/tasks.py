@@ -5,8 +5,9 @@ import time
 
 from django.db import InterfaceError, OperationalError, connection
 
-from classifier.classify import classify_batch
+from classifier.core.options import Options
 from classifier.errors import ModelError
+from classifier.methods.classifying import classify_batch
 from ratvec_site import celery, storage
 from ratvec_site.jobs import queue
 from ratvec_site.jobs.models import Chunk, Merge
@@ -58,7 +59,7 @@ def _classify(chunk: Chunk) -> None:
     if chunk.convicted:
         logger.warning("%s: skipped, as it crashes workers.", chunk)
         records = [record._replace(sequence="", note=CRASH_NOTE) for record in records]
-    results = classify_batch(job.model.open(), records, neighbours=job.neighbours, sensitive=job.sensitive)
+    results = classify_batch(job.model.open(), records, Options(job.neighbours, job.sensitive))
     queue.store(chunk, results)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from classifier.proteins import Record
+from classifier.core.records import Record
 from classifier.reading.fasta import read_fasta
 
 _KEPT_BYTES = 20_000_000  # A file up to this size is kept in memory; a larger one is read twice.

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
 from typing import IO
 
+from classifier.core.records import Record
 from classifier.errors import InputError
-from classifier.proteins import Record
 from classifier.reading import limits, streams, wrong_formats
 from classifier.reading.residues import clean_residues, looks_like_nucleotides, read_residues
 
@@ -139,7 +139,7 @@ class _Parser:
             tidy_header = name and len(header) <= limits.MAX_ID and header.isascii() and header.isprintable()
             if tidy_header and (sequence := clean_residues(text)):
                 fields = (number, name, description.strip(), sequence, len(sequence), "")
-                records.append(tuple.__new__(Record, fields))  # Twice as fast as calling the class.
+                records.append(Record(*fields))
             else:
                 records.append(self.tidy(number, header, text))
         self.count += len(entries)

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from classifier.core.references import Family, Label
 from classifier.errors import InputError
-from classifier.proteins import Family, Label
 from classifier.reading import limits
 from classifier.reading.tables import Table
 
@@ -109,7 +109,8 @@ def read_families(table: Table) -> Iterator[Family]:
 
 def _family(family: str, *texts: str) -> Family:
     tidied = (tidy_text(text[: limits.MAX_DESCRIPTION]) for text in texts)
-    return Family(family, *("" if text in ("-", "\\N") else text for text in tidied))
+    cells: list[Any] = ["" if text in ("-", "\\N") else text for text in tidied]
+    return Family(family, *cells)
 
 
 def _with_default_columns(table: Table) -> Table:

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from itertools import islice
 
+from classifier.core.references import Label, Protein
 from classifier.errors import InputError
-from classifier.proteins import Label, Protein
 from classifier.reading.labels import LabelRow, check_fit
 from classifier.reading.sources import FRAGMENT, Entry
 

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from classifier.core.references import Family, Reference
 from classifier.errors import InputError
-from classifier.proteins import Family, Reference
 from classifier.reading import limits, sources, streams, tables, wrong_formats
 from classifier.reading.labels import LabelRow, read_families, read_label_rows
 from classifier.reading.merging import apply_labels, join_by_position, merge

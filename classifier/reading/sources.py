@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from classifier.core.references import Family, Label
 from classifier.errors import InputError
-from classifier.proteins import Family, Label
 from classifier.reading import limits, streams
 from classifier.reading.fasta import parse_fasta
 from classifier.reading.labels import (
@@ -48,7 +48,8 @@ def from_fasta(
 ) -> Iterator[Entry]:
     """With `labelled`, the family is the header's second word, or its third in Pfam-A.fasta."""
     words = _SecondWords()
-    for _, name, description, sequence, length, note in parse_fasta(blocks, limits.MAX_REFERENCE_PROTEINS):
+    for record in parse_fasta(blocks, limits.MAX_REFERENCE_PROTEINS):
+        _, name, description, sequence, length, note = record[:6]
         labels: tuple[Label, ...] = ()
         if labelled and ";" in description and (pfam := _PFAM_HEADER.match(description)):
             families.setdefault(pfam[1], Family(pfam[1], pfam[2]))

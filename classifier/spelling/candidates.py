@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from classifier.kpca import Projection, Scaling
-from classifier.neighbours import nearest
-from classifier.store import Arrays
+from classifier.compiled.kpca import Projection, Scaling
+from classifier.compiled.nearest import nearest
+from classifier.model.store import Arrays
 from classifier.strings.embedding import Embedding, Kernel
 from classifier.strings.lookup import nearest_in_bulk
 from classifier.strings.representatives import commonest, evenly

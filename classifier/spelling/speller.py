@@ -10,14 +10,14 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from threadpoolctl import threadpool_limits
 
-from classifier import store
+from classifier.core.progress import Progress, silent
 from classifier.errors import InputError
-from classifier.progress import Progress, silent
+from classifier.model import store
 from classifier.spelling import ranking
 from classifier.spelling.candidates import DefaultSpace, PaperSpace, skeleton, unpack
 from classifier.strings.representatives import evenly
 
-KIND = "spelling"
+KIND = store.Kind("spelling", 1)
 
 _SPACES: dict[str, type[DefaultSpace | PaperSpace]] = {"default": DefaultSpace, "paper": PaperSpace}
 _NEAREST = 48  # Words taken from the embedding,

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from classifier.compiled.jit import Given, kernel
+from classifier.compiled.kpca import Projection, Scaling, fit_projection
+from classifier.core.threads import in_parts
 from classifier.errors import InputError
-from classifier.jit import kernel
-from classifier.kpca import Projection, Scaling, fit_projection
-from classifier.learn.bulk import in_parts
 from classifier.strings.similarities import Rows
 
 _BLOCK_LETTERS = 30_000  # With a charge for each string, this keeps a block's arrays in the cache.
@@ -40,13 +40,12 @@ class Kernel:
 def project(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """`rows @ matrix` in a fixed order, so that a string's vector never depends on its batch."""
     out = np.zeros((len(rows), matrix.shape[1]), matrix.dtype)
-    _multiply((rows, matrix), out)
+    _multiply(rows, matrix, out)
     return out
 
 
 @kernel
-def _multiply(inputs: Any, out: np.ndarray) -> None:
-    rows, matrix = inputs
+def _multiply(rows: Given, matrix: Given, out: np.ndarray) -> None:
     for inner in range(len(matrix)):
         for row in range(len(rows)):
             weight = rows[row, inner]

@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeatures
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from classifier.compiled.kpca import Scaling
 from classifier.errors import InputError
-from classifier.kpca import Scaling
 from classifier.strings.embedding import Embedding, Kernel
 from classifier.strings.lookup import majority, nearest_in_bulk
 from classifier.strings.representatives import commonest, largest_families, shortest_of_families

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
-from classifier.jit import kernel
-from classifier.search.sequences import offsets
+from classifier.compiled.jit import kernel
+from classifier.core.ragged import offsets
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LANES = 32  # Representatives that are compared side by side.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from classifier.neighbours import nearest
-from classifier.search.sequences import ranks
+from classifier.compiled.nearest import nearest
+from classifier.core.ragged import ranks
 
 _BLOCK = 1024
 _SHRINK = np.float32(0.999)  # Far more than the product's rounding, so no true neighbour is ruled out.

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from classifier.core.layout import SEED_CLASSES
+from classifier.core.ragged import offsets
 from classifier.errors import InputError
-from classifier.layout import SEED_CLASSES
-from classifier.search.sequences import offsets
 from classifier.strings.grams import Grams, Postings, longest_common, shared_weight
 from classifier.strings.representatives import evenly
 

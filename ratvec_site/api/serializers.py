@@ -6,8 +6,8 @@ from typing import IO, Any
 
 from rest_framework import serializers as s
 
+from classifier.core.options import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
 from classifier.errors import InputError
-from classifier.predictions import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs import table, waiting
 from ratvec_site.jobs.models import NAME_LENGTH, Job

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from classifier.formats import FORMATS, as_object
+from classifier.output.formats import FORMATS, as_object
 from ratvec_site.accounts.callers import Caller
 from ratvec_site.api import serializers as shapes
 from ratvec_site.catalogue.models import ModelVersion

@@ -8,10 +8,9 @@ from typing import Literal, NamedTuple
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
-from classifier import store
-from classifier.model import KIND
-from classifier.progress import Progress
-from classifier.proteins import Reference
+from classifier.core.progress import Progress
+from classifier.core.references import Reference
+from classifier.model import KIND, store
 from classifier.reading.references import read_reference
 from ratvec_site import storage
 from ratvec_site.catalogue import files, swissprot, versions
@@ -71,7 +70,9 @@ def delete(build: Build) -> None:
 @contextmanager
 def built(build: Build, progress: Progress) -> Iterator[ModelVersion]:
     """Make the model and store its files. They stay only if the block adds it to the catalogue."""
-    from classifier.build import build as learn  # The web tier never gets here, and so loads no numba.
+    from classifier.methods.building import (
+        build as learn,  # The web tier never gets here, and so loads no numba.
+    )
 
     with files.scratch() as scratch:
         if build.uploads:

@@ -13,9 +13,8 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
-from classifier import store
 from classifier.errors import CorruptModelError
-from classifier.model import KIND, Model
+from classifier.model import KIND, Model, store
 from ratvec_site import storage
 
 _opening: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)

@@ -3,16 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from classifier.model.held_out import FIGURES
 from ratvec_site.catalogue.models import ModelVersion
-
-MEANINGS = {
-    "accuracy": "The nearest family is right",
-    "recall": "Assigned, and rightly",
-    "precision": "Right, among those assigned",
-    "false_assignments": "Assigned though their family is absent",
-    "calibration_error": "Mean gap between confidence and outcome",
-}
-LOWER_IS_BETTER = ("false_assignments", "calibration_error")
 
 
 class Line(NamedTuple):
@@ -29,16 +21,15 @@ class Measure(NamedTuple):
 
 def measures(version: ModelVersion) -> list[Measure]:
     return [
-        Measure(key.replace("_", " ").capitalize(), meaning, version.held_out.get(key))
-        for key, meaning in MEANINGS.items()
+        Measure(figure.title, figure.meaning, version.held_out.get(key)) for key, figure in FIGURES.items()
     ]
 
 
 def compare(versions: list[ModelVersion]) -> list[Line]:
     """A line for each figure and identity band, with a value for each version."""
     lines = [
-        _line(same[0].name, [measure.value for measure in same], min if key in LOWER_IS_BETTER else max)
-        for key, same in zip(MEANINGS, zip(*map(measures, versions), strict=True), strict=False)
+        _line(same[0].name, [measure.value for measure in same], max if figure.higher_is_better else min)
+        for figure, same in zip(FIGURES.values(), zip(*map(measures, versions), strict=True), strict=False)
     ]
     bands = [{each["band"]: each["accuracy"] for each in v.held_out.get("by_identity", [])} for v in versions]
     for band in dict.fromkeys(band for each in bands for band in each):

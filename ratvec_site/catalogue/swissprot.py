@@ -11,9 +11,9 @@ import httpx
 from django.conf import settings
 
 from classifier import __version__
+from classifier.core.progress import Progress
+from classifier.core.references import Reference
 from classifier.errors import InputError
-from classifier.progress import Progress
-from classifier.proteins import Reference
 from classifier.reading.references import read_reference
 
 SOURCE = {

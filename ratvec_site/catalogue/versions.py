@@ -10,10 +10,10 @@ from django.db import connection, transaction
 from django.db.models import ProtectedError
 from django.utils import timezone
 
-from classifier import archive, starter
+from classifier import starter
+from classifier.core.progress import Progress, silent
 from classifier.errors import InputError
-from classifier.model import Model
-from classifier.progress import Progress, silent
+from classifier.model import Model, archive
 from ratvec_site.catalogue import files
 from ratvec_site.catalogue.models import STARTER, ModelVersion, Series, valid_name
 from ratvec_site.refusals import WrongState
@@ -77,7 +77,7 @@ def stored(folder: Path, name: str) -> Iterator[ModelVersion]:
         method=manifest["method"],
         checksum=manifest["checksum"],
         proteins=manifest["proteins"],
-        families=len(manifest["families"]),
+        families=len(opened.families),
         source=manifest["source"] or {},
         held_out=manifest["held_out"] or {},
     )

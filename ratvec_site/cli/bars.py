@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from classifier.progress import Progress
+from classifier.core.progress import Progress
 
 
 def say(message: str) -> None:

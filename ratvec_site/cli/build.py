@@ -11,7 +11,7 @@ from ratvec_site.cli import options
 from ratvec_site.cli.bars import progress_bar, say
 
 if TYPE_CHECKING:
-    from classifier.proteins import Reference
+    from classifier.core.references import Reference
 
 
 def register(subparsers: options.Subparsers) -> None:
@@ -30,11 +30,11 @@ def register(subparsers: options.Subparsers) -> None:
 
 
 def run(args: Namespace) -> None:
-    from classifier import store
+    from classifier.model import store
 
     store.check_destination(args.output)
     reference = load_reference(args.references, args.labels, args.families)
-    from classifier.build import build
+    from classifier.methods.building import build
     from classifier.reading.labels import tidy_text
 
     source = {"name": tidy_text(", ".join(path.name for path in args.references))}

@@ -10,15 +10,16 @@ from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from classifier.core.options import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS, Options
+from classifier.core.progress import Progress, silent
 from classifier.errors import InputError
-from classifier.formats import FORMATS
-from classifier.progress import Progress, silent
+from classifier.output.formats import FORMATS
 from ratvec_site.cli import files, options
 from ratvec_site.cli.bars import progress_bar, say_caveat, say_tally
 
 if TYPE_CHECKING:
     from classifier.model import Model
-    from classifier.results import Results
+    from classifier.output.results import Results
 
 
 def register(subparsers: options.Subparsers) -> None:
@@ -32,7 +33,6 @@ def register(subparsers: options.Subparsers) -> None:
 
 def run(args: Namespace) -> None:
     gc.set_threshold(200_000)  # Imports and records make many objects and few cycles.
-    from classifier.predictions import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
     from classifier.reading.checked import read_checked
 
     if (neighbours := args.neighbours or DEFAULT_NEIGHBOURS) > MAX_NEIGHBOURS:
@@ -48,20 +48,18 @@ def run(args: Namespace) -> None:
         records, total = stack.enter_context(read_checked(source))
         model = model or _open_starter()  # Only now, so that a refusal never waits for its first build.
         say_caveat(model.manifest["source"])
-        from classifier.classify import classify
+        from classifier.methods.classifying import classify
 
         # On a terminal the rows themselves show the progress, and a bar would garble them.
         with nullcontext(silent) if output.isatty() else progress_bar() as progress:
-            batches = classify(
-                model, records, neighbours=neighbours, sensitive=args.sensitive, threads=args.threads
-            )
+            batches = classify(model, records, Options(neighbours, args.sensitive), args.threads)
             output.writelines(FORMATS[format].write(_counted(batches, total, tally, progress)))
     say_tally(tally)
     gc.freeze()  # Spares the last collection at exit.
 
 
 def _open_model(path: Path, stack: ExitStack) -> Model:
-    from classifier.model import Model
+    from classifier.upgrade import open_current
 
     if not path.exists():
         raise InputError(
@@ -70,20 +68,21 @@ def _open_model(path: Path, stack: ExitStack) -> Model:
     if not path.is_dir():
         import tempfile
 
-        from classifier.archive import import_model
+        from classifier.model.archive import import_model
 
         with path.open("rb") as file:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model")
             import_model(file, path)
-    return Model.open(path)
+    with progress_bar() as progress:
+        return open_current(path, progress)
 
 
 def _open_starter() -> Model:
-    from classifier.model import Model
     from classifier.starter import starter_model
+    from classifier.upgrade import open_current
 
     with progress_bar() as progress:
-        return Model.open(starter_model(progress))
+        return open_current(starter_model(progress), progress)
 
 
 def _counted(

@@ -9,8 +9,8 @@ from typing import IO, Any, TypeVar
 
 import httpx
 
+from classifier.core.progress import Progress
 from classifier.errors import InputError
-from classifier.progress import Progress
 from ratvec_site.cli.bars import say
 
 # Seconds of trying again. An address that never answered is more likely mistyped than restarting.

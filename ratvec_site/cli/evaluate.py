@@ -9,14 +9,6 @@ from ratvec_site.cli import options
 from ratvec_site.cli.bars import progress_bar
 from ratvec_site.cli.build import load_reference
 
-_FIGURES = {
-    "accuracy": "Nearest family right",
-    "recall": "Recall",
-    "precision": "Precision",
-    "false_assignments": "Assigned although its family is absent",
-    "calibration_error": "Calibration error",
-}
-
 
 def register(subparsers: options.Subparsers) -> None:
     summary = "measure a method on labelled proteins"
@@ -57,14 +49,14 @@ def run(args: Namespace) -> None:
     reference = load_reference(args.references, args.labels)
     with progress_bar() as progress:
         if args.protocol == "paper":
-            from classifier.strings.protocol import describe, paper_protocol
+            from classifier.evaluation.protocol import describe, paper_protocol
 
             result = paper_protocol(
                 reference, method=args.method, threads=args.threads, progress=progress, **sweep
             )
             text = describe(result)
         else:
-            from classifier.evaluate import evaluate
+            from classifier.evaluation.holdout import evaluate
 
             figures = evaluate(reference, method=args.method, threads=args.threads, progress=progress)
             result = {"protocol": "holdout", "method": args.method, **figures}
@@ -77,8 +69,10 @@ def _numbers(text: str) -> list[int]:
 
 
 def _describe_holdout(result: dict[str, Any]) -> str:
+    from classifier.model.held_out import FIGURES
+
     lines = [f"{'Held-out proteins':<40}{result['queries']:>9,}"]
-    lines += [f"{title:<40}{_share(result[key])}" for key, title in _FIGURES.items()]
+    lines += [f"{figure.meaning:<40}{_share(result[key])}" for key, figure in FIGURES.items()]
     lines += ["", f"{'Identity with the nearest neighbour':<40}{'Proteins':>9}{'Right':>9}"]
     lines += [
         f"{band['band']:<40}{band['queries']:>9,}{_share(band['accuracy'])}" for band in result["by_identity"]

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAc
 from pathlib import Path
 from typing import TypeAlias
 
-from classifier.formats import FORMATS
+from classifier.output.formats import FORMATS
 
 Subparsers: TypeAlias = "_SubParsersAction[ArgumentParser]"
 

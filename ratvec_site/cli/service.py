@@ -92,7 +92,7 @@ def _work(args: Namespace) -> int:
 def _supervise(
     args: Namespace, ready: str, web: Process | None = None, listener: socket.socket | None = None
 ) -> int:
-    from classifier.threads import core_count
+    from classifier.core.threads import core_count
     from ratvec_site.ops import processes
     from ratvec_site.ops.supervisor import Supervisor
 

@@ -42,7 +42,7 @@ def register(subparsers: options.Subparsers) -> None:
 
 
 def run_build(args: Namespace) -> None:
-    from classifier import store
+    from classifier.model import store
     from classifier.spelling import files
 
     store.check_destination(args.output)

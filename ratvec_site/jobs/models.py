@@ -12,7 +12,7 @@ from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.predictions import DEFAULT_NEIGHBOURS
+from classifier.core.options import DEFAULT_NEIGHBOURS
 from ratvec_site.accounts.callers import digest
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.leases import Leased

@@ -12,7 +12,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce, Now
 
 from classifier import __version__
-from classifier.results import Results
+from classifier.output.results import Results
 from ratvec_site import storage
 from ratvec_site.jobs import table
 from ratvec_site.jobs.models import ACTIVE, Chunk, Job, Lane, Merge, Status

@@ -8,10 +8,10 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from classifier.errors import ModelError
-from classifier.formats import FORMATS
 from classifier.model import Model
-from classifier.predictions import Prediction
-from classifier.results import Results
+from classifier.output.formats import FORMATS
+from classifier.output.predictions import Prediction
+from classifier.output.results import Results
 from ratvec_site import storage
 from ratvec_site.database import hang_up
 from ratvec_site.jobs.models import Job, Status

@@ -1,7 +1,6 @@
 """Turning an upload into a queued job: all of it, or nothing."""
 
 import hashlib
-import json
 import logging
 from typing import IO
 
@@ -10,8 +9,8 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, F, Q, Sum
 
 from classifier import __version__
-from classifier.predictions import DEFAULT_NEIGHBOURS
-from classifier.proteins import Record, batches
+from classifier.core.options import DEFAULT_NEIGHBOURS
+from classifier.core.records import Record, batches, pack_records, unpack_records
 from classifier.reading.fasta import read_fasta
 from ratvec_site import storage
 from ratvec_site.accounts.callers import Caller, digest
@@ -79,8 +78,8 @@ def submit(
 
 
 def read_chunk(chunk: Chunk) -> list[Record]:
-    stored = json.loads(storage.read(chunk.input_file))
-    return [Record(*fields) for fields in stored if chunk.first <= fields[0] <= chunk.last]
+    stored = unpack_records(storage.read(chunk.input_file))
+    return [record for record in stored if chunk.first <= record.number <= chunk.last]
 
 
 def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
@@ -89,7 +88,7 @@ def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
         first, last = records[0].number, records[-1].number
         if first > 1:  # A large file takes a while.
             hang_up()
-        name = storage.write(f"{job.prefix}/{first}.json", json.dumps(records).encode())
+        name = storage.write(f"{job.prefix}/{first}.json", pack_records(records))
         chunks.append(Chunk(job=job, first=first, last=last, input_file=name))
     return chunks
 

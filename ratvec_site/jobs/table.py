@@ -20,8 +20,8 @@ from typing import IO, NamedTuple
 import numpy as np
 import orjson
 
-from classifier.predictions import Row
-from classifier.proteins import Record
+from classifier.core.records import Record
+from classifier.output.predictions import Row
 
 FORMAT_VERSION = 1
 STATUSES = ("assigned", "skipped", "unassigned")  # In the order of sorting.

@@ -9,8 +9,8 @@ from Bio.Align import substitution_matrices
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from classifier.predictions import Neighbour
-from classifier.search.sequences import AMINO_ACIDS, CODE, UNKNOWN
+from classifier.core.sequences import AMINO_ACIDS, CODE, UNKNOWN
+from classifier.output.predictions import Neighbour
 
 BLOCK = 10
 SAME, SIMILAR, OTHER = "<b>{}</b>", "<i>{}</i>", "{}"

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from classifier.maps import Point, neighbourhood
+from classifier.core.references import Family
 from classifier.model import Model
-from classifier.predictions import Neighbour, Prediction
-from classifier.proteins import Family
+from classifier.output.maps import Point, neighbourhood
+from classifier.output.predictions import Neighbour, Prediction
 from ratvec_site.pages import alignment, figures
 from ratvec_site.pages.figures import Palette
 
@@ -23,8 +23,8 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
     if prediction.record.skipped:
         return {"row": row, "record": prediction.record}
     chosen = next((each for number, each in enumerate(regions, 1) if str(number) == region), None)
-    called = row.family.split(";") if row.family else []
-    near = [family for neighbour in prediction.neighbours for family in neighbour.family.split(";")]
+    called = [each.id for each in prediction.answer.families]
+    near = [family for neighbour in prediction.neighbours for family in neighbour.families]
     points = neighbourhood(model, prediction) if prediction.neighbours else []
     mapped = [point.family for point in points if point.family]
     palette = Palette(
@@ -38,7 +38,7 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
         "called": [
             {"family": family(model, id), "colour": palette(id), "confidence": best.get(id)} for id in called
         ],
-        "nearest": [family(model, id) for id in row.nearest_family.split(";")] if row.nearest_family else [],
+        "nearest": prediction.answer.nearest,
         "regions": [
             {
                 "region": each,

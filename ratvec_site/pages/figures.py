@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.predictions import Region
+from classifier.output.predictions import Region
 
 COLOURS = 8  # The `colour-*` classes of figures.css.
 GRID = 240  # Cells along each side of the family map; families in one cell share a dot.

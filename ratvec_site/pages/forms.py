@@ -3,7 +3,8 @@ from typing import Any, BinaryIO, get_args
 
 from django import forms
 
-from classifier.predictions import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS, Status
+from classifier.core.options import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
+from classifier.output.predictions import Status
 from ratvec_site.jobs.models import NAME_LENGTH
 from ratvec_site.jobs.table import SORTS, Query
 

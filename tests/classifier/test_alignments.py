@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from Bio.Align import PairwiseAligner, substitution_matrices
 
-from classifier.learn.substitution import BLOSUM62
-from classifier.search import alignments
-from classifier.search.alignments import align, stretches
-from classifier.search.bands import align_whole
-from classifier.search.profiles import Profiles
-from classifier.search.sequences import AMINO_ACIDS, BACKGROUND, Sequences
+from classifier.align import alignments
+from classifier.align.alignments import align, stretches
+from classifier.align.bands import align_whole
+from classifier.align.blosum import BLOSUM62
+from classifier.align.scoring import score_tables
+from classifier.core.sequences import AMINO_ACIDS, BACKGROUND, Sequences
 
 BIOPYTHON = PairwiseAligner(
     mode="local",
@@ -39,7 +39,7 @@ def random_pairs(seed, count=150):
 
 def prepared(left, right):
     each = np.arange(len(left))
-    return Sequences.of(left), Profiles.of(Sequences.of(right), BLOSUM62), each, each
+    return Sequences.of(left), score_tables(Sequences.of(right), BLOSUM62), each, each
 
 
 def scores(found, count):

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from classifier.archive import export_model, import_model
 from classifier.errors import CorruptModelError, InputError, ModelError
 from classifier.model import Model
+from classifier.model.archive import export_model, import_model
 
 
 def exported(folder):
@@ -79,12 +79,12 @@ def test_a_pickle_is_never_loaded(files, refused, tmp_path):
             return Path.touch, (tmp_path / "ran",)
 
     np.save(pickled := io.BytesIO(), np.array([Payload()]), allow_pickle=True)
-    refused(zipped(files | {"residues.npy": pickled.getvalue()}), "damaged")
+    refused(zipped(files | {"proteins_sequences_letters.npy": pickled.getvalue()}), "damaged")
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_bomb_is_refused_before_it_expands(files, refused):
-    bomb = {"manifest.json": files["manifest.json"], "residues.npy": bytes(20_000_000)}
+    bomb = {"manifest.json": files["manifest.json"], "proteins_sequences_letters.npy": bytes(20_000_000)}
     refused(zipped(bomb, zipfile.ZIP_DEFLATED), "would expand")
 
 
@@ -111,7 +111,9 @@ def test_damage_and_other_files_are_named(small_model_path, files, refused):
 
 
 def test_true_checksums_do_not_excuse_an_index_out_of_bounds(small_model, refused, tmp_path):
-    starts = small_model.arrays["starts"].copy()
+    starts = small_model.proteins.sequences.starts.copy()
     starts[-1] += 1_000_000
-    Model(small_model.manifest, small_model.arrays | {"starts": starts}).save(tmp_path / "forged")
+    Model.assemble(small_model.manifest, small_model.arrays() | {"proteins_sequences_starts": starts}).save(
+        tmp_path / "forged"
+    )
     refused(exported(tmp_path / "forged"), "do not fit", CorruptModelError)

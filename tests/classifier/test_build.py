@@ -1,16 +1,17 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from classifier import store
-from classifier.build import build
-from classifier.classify import classify_batch
+from classifier.core.records import Record
+from classifier.core.references import Reference
 from classifier.errors import CorruptModelError, InputError, ModelError, ModelTooNewError
-from classifier.maps import neighbourhood
-from classifier.model import Model
-from classifier.proteins import Record, Reference
+from classifier.methods.building import build
+from classifier.methods.classifying import classify_batch
+from classifier.model import KIND, Model, store
+from classifier.output.maps import neighbourhood
 
 
 @pytest.fixture
@@ -25,9 +26,8 @@ def test_a_model_holds_its_reference(small_model, small_reference):
 
 def test_a_model_does_not_depend_on_input_order_or_threads(small_model, small_reference):
     again = build(Reference(small_reference.proteins[::-1], small_reference.families), threads=1)
-    assert [
-        name for name, array in again.arrays.items() if not np.array_equal(array, small_model.arrays[name])
-    ] == []
+    first = small_model.arrays()
+    assert [name for name, array in again.arrays().items() if not np.array_equal(array, first[name])] == []
 
 
 def test_a_model_carries_held_out_figures(small_model):
@@ -48,23 +48,23 @@ def test_a_model_is_never_overwritten(small_model, small_model_path):
 
 def test_a_failed_save_leaves_nothing(tmp_path):
     with pytest.raises((TypeError, ValueError)):
-        store.save(tmp_path / "model", "protein", {}, {"fine": np.zeros(3), "objects": np.array([{}])})
+        store.save(tmp_path / "model", KIND, {}, {"fine": np.zeros(3), "objects": np.array([{}])})
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("name", ["manifest.json", "scores.npy"])
+@pytest.mark.parametrize("name", ["manifest.json", "engine_clusters_profiles_scores.npy"])
 @pytest.mark.parametrize(
-    "damage", [lambda data: data[:-9], lambda data: data.replace(b"1", b"2"), lambda _: b""]
+    "damage", [lambda data: data[:-9], lambda data: data.replace(b"1", b"0"), lambda _: b""]
 )
 def test_a_damaged_file_is_named(copy, name, damage):
     path = copy / name
-    path.write_bytes(damage(path.read_bytes()).replace(b'"format_version": 2', b'"format_version": 1'))
+    path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(CorruptModelError, match=name):
         Model.open(copy)
 
 
 def test_a_model_from_a_later_release_asks_for_an_upgrade(copy):
-    (copy / store.MANIFEST).write_text(json.dumps({"format_version": store.FORMAT_VERSION + 1}))
+    (copy / store.MANIFEST).write_text(json.dumps({"format_version": KIND.version + 1}))
     with pytest.raises(ModelTooNewError, match="Upgrade"):
         Model.open(copy)
 
@@ -75,21 +75,30 @@ def test_a_folder_that_is_no_model(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["seed_entries", "column_entries", "starts", "domains", "group", "cluster_starts"]
+    "name",
+    [
+        "engine_embedding_seeds_entries",
+        "engine_clusters_lookup_seeds_entries",
+        "engine_clusters_starts",
+        "proteins_sequences_starts",
+        "proteins_domains",
+        "proteins_representative",
+    ],
 )
 def test_an_index_out_of_bounds_does_not_validate(small_model, name):
     small_model.validate()
-    forged = small_model.arrays[name].copy()
+    arrays = small_model.arrays()
+    forged = arrays[name] = arrays[name].copy()
     forged[len(forged) // 2] = 2**30
     with pytest.raises(CorruptModelError):
-        Model(small_model.manifest, small_model.arrays | {name: forged}).validate()
+        Model.assemble(small_model.manifest, arrays).validate()
 
 
 @pytest.mark.parametrize("name", ["\ud800", "two\tcells"])
 def test_a_name_that_cannot_be_printed_does_not_validate(small_model, name):
-    families = [[family.id, name, "", ""] for family in small_model.families]
+    families = [family._replace(name=name) for family in small_model.families]
     with pytest.raises(CorruptModelError):
-        Model(small_model.manifest | {"families": families}, small_model.arrays).validate()
+        replace(small_model, families=families).validate()
 
 
 def test_the_map_puts_a_known_protein_on_itself(small_model):

@@ -4,13 +4,19 @@ import time
 import numpy as np
 import pytest
 
-from classifier.build import build
-from classifier.classify import classify, classify_batch
+from classifier.align.alignments import align
+from classifier.align.blosum import BLOSUM62
+from classifier.align.scoring import score_tables
+from classifier.core.options import Options
+from classifier.core.records import Record
+from classifier.core.references import Label, Protein, Reference
+from classifier.core.sequences import AMINO_ACIDS, BACKGROUND, Sequences
+from classifier.core.threads import ordered_map
+from classifier.methods.building import build
+from classifier.methods.classifying import classify, classify_batch
+from classifier.methods.hits import hit_table
 from classifier.model import Model
-from classifier.proteins import Label, Protein, Record, Reference
-from classifier.results import Results
-from classifier.search.sequences import AMINO_ACIDS, BACKGROUND
-from classifier.threads import ordered_map
+from classifier.output.results import Results
 
 
 def records(*sequences):
@@ -18,7 +24,7 @@ def records(*sequences):
 
 
 def one(model, sequence, **options):
-    return classify_batch(model, records(sequence), **options)[0]
+    return classify_batch(model, records(sequence), Options(**options))[0]
 
 
 def noise(length, seed=0):
@@ -63,7 +69,7 @@ def test_unseen_members_get_their_families(small_model, small_reference, starter
     seen, known = {p.id for p in small_reference.proteins}, set(small_reference.families)
     common = {
         family.id
-        for family, size in zip(small_model.families, small_model.family_sizes, strict=True)
+        for family, size in zip(small_model.families, small_model.atlas.family_sizes, strict=True)
         if size > 9
     }
     unseen = [p for p in starter_reference.proteins if p.id not in seen and set(p.families) <= common & known]
@@ -77,17 +83,20 @@ def test_unseen_members_get_their_families(small_model, small_reference, starter
 
 @pytest.mark.parametrize("sensitive", [False, True])
 def test_results_do_not_depend_on_batch_order_or_threads(small_model, queries, sensitive, monkeypatch):
-    together = comparable(classify_batch(small_model, queries, sensitive=sensitive))
-    assert comparable(classify_batch(small_model, [q], sensitive=sensitive)[0] for q in queries) == together
-    monkeypatch.setattr("classifier.classify._BATCH_RESIDUES", 2000)
-    batches = classify(small_model, queries[::-1], sensitive=sensitive, threads=3)
+    together = comparable(classify_batch(small_model, queries, Options(sensitive=sensitive)))
+    assert (
+        comparable(classify_batch(small_model, [q], Options(sensitive=sensitive))[0] for q in queries)
+        == together
+    )
+    monkeypatch.setattr("classifier.methods.classifying._BATCH_RESIDUES", 2000)
+    batches = classify(small_model, queries[::-1], Options(sensitive=sensitive), threads=3)
     backwards = comparable(prediction for batch in batches for prediction in batch)
     assert backwards == together
     assert list(backwards) == list(together)[::-1]
 
 
 def test_the_table_does_not_depend_on_the_number_of_neighbours(small_model, queries):
-    few, many = (classify_batch(small_model, queries, neighbours=k) for k in (1, 12))
+    few, many = (classify_batch(small_model, queries, Options(neighbours=k)) for k in (1, 12))
     assert few.rows() == many.rows() == [prediction.row for prediction in many]
     assert (len(few[0].neighbours), len(many[0].neighbours)) == (1, 12)
 
@@ -108,9 +117,9 @@ def test_shuffled_and_simple_sequences_are_unassigned(small_model, small_referen
     random = np.random.default_rng(0)
     shuffled = ["".join(random.permutation(list(p.sequence))) for p in small_reference.proteins]
     decoys = records(*shuffled, "Q" * 300, "GTS" * 200, "KE" * 90, "GPP" * 300)
-    assert {row.status for row in classify_batch(small_model, decoys, sensitive=sensitive).rows()} == {
-        "unassigned"
-    }
+    assert {
+        row.status for row in classify_batch(small_model, decoys, Options(sensitive=sensitive)).rows()
+    } == {"unassigned"}
 
 
 def test_a_fusion_gets_both_families_each_with_its_region_and_neighbours(small_model, member):
@@ -187,22 +196,14 @@ def test_a_giant_protein_is_aligned_whole():
 
 
 def test_evalues_of_shuffled_proteins_are_not_too_small(small_model, small_reference):
-    from classifier.search.alignments import align
-    from classifier.search.database import Database
-    from classifier.search.evidence import hit_table
-    from classifier.search.profiles import Profiles
-    from classifier.search.sequences import Sequences
-
-    random, database = np.random.default_rng(0), Database(small_model.arrays)
+    random, proteins = np.random.default_rng(0), small_model.proteins
     shuffled = Sequences.of(
         ["".join(random.permutation(list(p.sequence))) for p in small_reference.proteins[::3]]
     )
-    query, protein = np.indices((shuffled.size, database.proteins.size)).reshape(2, -1)
-    found = align(
-        database.proteins, Profiles.of(shuffled, small_model.arrays["substitution"]), protein, query
-    )
-    vectors = np.zeros_like(small_model.arrays["vectors"])
-    evalues = hit_table(database, shuffled, vectors, 1, found.swapped())["evalue"]
+    query, protein = np.indices((shuffled.size, proteins.size)).reshape(2, -1)
+    found = align(proteins.sequences, score_tables(shuffled, BLOSUM62), protein, query)
+    vectors = small_model.atlas.vectors
+    evalues = hit_table(proteins, vectors, shuffled, vectors, found.swapped())["evalue"]
     for bound in (1, 10):
         assert bound / 5 < (evalues <= bound).sum() / shuffled.size < bound * 1.5
 
@@ -212,7 +213,7 @@ def test_the_paper_method_assigns_every_record_its_nearest_vector(small_referenc
     model.validate()
     results = classify_batch(model, queries)
     for prediction in list(results)[:-1]:
-        distances = np.linalg.norm(model.arrays["vectors"] - prediction.vector, axis=1)
+        distances = np.linalg.norm(model.atlas.vectors - prediction.vector, axis=1)
         assert [found.number for found in prediction.neighbours] == np.argsort(distances, kind="stable")[
             :5
         ].tolist()

@@ -16,9 +16,9 @@ from Bio import SearchIO
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier.classify import classify_batch
-from classifier.formats import FORMATS
-from classifier.model import Model
+from classifier.core.references import Family
+from classifier.methods.classifying import classify_batch
+from classifier.output.formats import FORMATS
 from classifier.reading.fasta import make_record, read_fasta
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -66,11 +66,9 @@ def spreadsheet(data, delimiter=","):
 def with_names(results, id, family_name):
     """The same results, as if every query and every family had been called otherwise."""
     model = results.model
-    families = [[family.id, family_name, "", ""] for family in model.families]
+    families = [Family(family.id, family_name) for family in model.families]
     records = [make_record(r.number, id, r.sequence) if r.sequence else r for r in results.records]
-    return replace(
-        results, model=Model(model.manifest | {"families": families}, model.arrays), records=records
-    )
+    return replace(results, model=replace(model, families=families), records=records)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -81,8 +79,8 @@ def test_bytes_do_not_depend_on_the_batches(small_model, records, results, forma
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_memory_does_not_grow_with_the_number_of_batches(results, format, monkeypatch):
-    monkeypatch.setattr("classifier.npz._BYTES_AT_ONCE", 10_000)
-    monkeypatch.setattr("classifier.npz._IDS_AT_ONCE", 100)
+    monkeypatch.setattr("classifier.output.npz._BYTES_AT_ONCE", 10_000)
+    monkeypatch.setattr("classifier.output.npz._IDS_AT_ONCE", 100)
 
     def peak(batches):
         tracemalloc.start()

@@ -6,8 +6,8 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 from classifier import classify_records
-from classifier.classify import classify_batch
 from classifier.errors import InputError
+from classifier.methods.classifying import classify_batch
 from classifier.reading.fasta import read_fasta
 
 INPUTS = Path(__file__).parent.parent / "inputs"

@@ -5,16 +5,18 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from classifier.jit import kernel
-from classifier.layout import PROFILE_PATTERN, PROTEIN_PATTERN, SEED_CLASSES
-from classifier.neighbours import nearest
-from classifier.search.confidence import Network
-from classifier.search.database import Database
-from classifier.search.matches import EFFORT
-from classifier.search.scan import _gather, scan
-from classifier.search.seeds import NO_SEED, Index, masked, seed_buckets, seed_keys
-from classifier.search.sequences import AMINO_ACIDS, Sequences
-from classifier.search.votes import vote
+from classifier.align.seeds import NO_SEED, masked, seed_buckets, seed_keys
+from classifier.compiled.jit import kernel
+from classifier.compiled.nearest import nearest
+from classifier.core.layout import PROFILE_PATTERN, PROTEIN_PATTERN, SEED_CLASSES
+from classifier.core.ragged import Index
+from classifier.core.sequences import AMINO_ACIDS, Sequences
+from classifier.methods.classifying import searcher_of
+from classifier.methods.default.searching.confidence import log_odds
+from classifier.methods.default.searching.matches import EFFORT
+from classifier.methods.default.searching.votes import vote
+from classifier.model.engines import Network
+from classifier.profiles.scan import _gather, scan
 
 
 @pytest.mark.parametrize("pattern", [PROTEIN_PATTERN, PROFILE_PATTERN])
@@ -80,11 +82,11 @@ def test_nearest_vectors_with_ties_to_the_lower_index(dtype):
 
 
 def test_votes_count_shared_seeds(small_model):
-    database = Database(small_model.arrays)
-    proteins = masked(database.proteins)
+    database = searcher_of(small_model).database
+    proteins = masked(database.proteins.sequences)
     keys, starts = seed_buckets(proteins, len(database.voters.seeds.starts) - 1)
     seeds = [Counter(own.tolist()) for own in np.split(keys, starts[1:-1])]
-    votes = vote(proteins, database.voters, small_model.arrays["projection"])
+    votes = vote(proteins, database.voters, database.embedding.projection)
     for query in range(0, proteins.size, 20):
         shared = np.array([sum(seeds[query][key] for key in own) for own in seeds])
         found = votes.counts[query][votes.proteins[query] >= 0]
@@ -93,9 +95,9 @@ def test_votes_count_shared_seeds(small_model):
 
 
 def test_votes_stay_the_same_when_the_counters_start_over(small_model):
-    database, size = Database(small_model.arrays), 3000
+    database, size = searcher_of(small_model).database, 3000
     queries = masked(Sequences.of([small_model.protein(0).sequence] * size))
-    counts = vote(queries, database.voters, small_model.arrays["projection"]).counts
+    counts = vote(queries, database.voters, database.embedding.projection).counts
     assert counts[0, 0] * size > 2**16
     assert (counts == counts[0]).all()
 
@@ -120,20 +122,19 @@ def test_hits_are_gathered_whole_and_in_order_across_blocks():
 
 @pytest.mark.parametrize("sensitive", [False, True])
 def test_the_scan_finds_a_centre_on_its_own_diagonal(small_model, sensitive):
-    database = Database(small_model.arrays)
-    centres = database.profiles.centres
+    database = searcher_of(small_model).database
+    centres = database.clusters.profiles.centres
     shortened = centres.cut(centres.starts[:-1] + 3, centres.starts[1:])
     query, profile, diagonal = scan(
-        masked(shortened), database.sketches, database.index("column"), EFFORT[sensitive]
+        masked(shortened), database.sketches, database.clusters.lookup.seeds, EFFORT[sensitive]
     )
     assert ((query == profile) & (diagonal == 3)).sum() > 0.9 * centres.size
 
 
 def test_the_network():
     random = np.random.default_rng(0)
-    network, features = (
-        Network(*(random.normal(0, 0.3, shape) for shape in ((6, 9), 9, 9))),
-        random.random((50, 6)),
-    )
+    names, features = ["estimate", *"abcde"], random.random((50, 6))
+    network = Network(Sequences.of(names), *(random.normal(0, 0.3, shape) for shape in ((6, 9), 9, 9)))
     units = np.maximum(features @ network.hidden_weights + network.hidden_biases, 0)
-    assert network.log_odds(features) == pytest.approx(features[:, 0] + units @ network.output_weights)
+    by_name = dict(sorted(zip(names, features.T, strict=True)))
+    assert log_odds(network, by_name) == pytest.approx(features[:, 0] + units @ network.output_weights)

@@ -20,13 +20,13 @@ def hold():
         time.sleep(0.02)
 
 
-def faulty_classify_batch(model, records, **options):
+def faulty_classify_batch(model, records, options):
     ids = {record.id for record in records if not record.skipped}
     if "poison" in ids:
         os.kill(os.getpid(), signal.SIGKILL)
     if "hold" in ids:
         hold()
-    return classify_batch(model, records, **options)
+    return classify_batch(model, records, options)
 
 
 def faulty_build(*arguments, **options):
@@ -43,8 +43,8 @@ def faulty_open(path, flags, *more, **options):
 
 real_open, os.open = os.open, faulty_open
 if "worker.pool" in sys.orig_argv:
-    module = __import__("classifier.classify", fromlist=["*"])
+    module = __import__("classifier.methods.classifying", fromlist=["*"])
     classify_batch, module.classify_batch = module.classify_batch, faulty_classify_batch
 if "worker.builder" in sys.orig_argv:
-    module = __import__("classifier.build", fromlist=["*"])
+    module = __import__("classifier.methods.building", fromlist=["*"])
     build, module.build = module.build, faulty_build

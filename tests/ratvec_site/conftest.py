@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from classifier.classify import classify
-from classifier.formats import FORMATS
+from classifier.core.options import Options
+from classifier.methods.classifying import classify
+from classifier.output.formats import FORMATS
 from classifier.reading.fasta import read_fasta
 from tests import services
 
@@ -99,7 +100,7 @@ def expected(small_model):
 
     def expected(fasta, format="tsv", **options):
         return b"".join(
-            FORMATS[format].write(classify(small_model, read_fasta(io.BytesIO(fasta)), **options))
+            FORMATS[format].write(classify(small_model, read_fasta(io.BytesIO(fasta)), Options(**options)))
         )
 
     return expected

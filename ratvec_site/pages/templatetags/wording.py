@@ -5,7 +5,7 @@ import re
 from django import template
 from django.utils.text import get_text_list
 
-from classifier.proteins import Family
+from classifier.core.references import Family
 from ratvec_site.pages import figures
 
 register = template.Library()

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from classifier.formats import FORMATS
+from classifier.output.formats import FORMATS
 from ratvec_site.accounts.callers import Caller
 from ratvec_site.jobs import access, operations, results
 from ratvec_site.jobs.models import Job, Status, Worker

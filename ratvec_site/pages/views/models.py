@@ -34,16 +34,16 @@ def model_page(request: HttpRequest, name: str, number: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, name=name, version=number)
     model = version.open()
     search = request.GET.get("search", "").strip()
-    found = np.argsort(-model.family_sizes.astype(np.int64), kind="stable").tolist()
+    found = np.argsort(-model.atlas.family_sizes.astype(np.int64), kind="stable").tolist()
     for word in set(search.casefold().split()):
-        found = [family for family in found if word in " ".join(model.families[family]).casefold()]
+        found = [family for family in found if word in " ".join(model.families[family][:4]).casefold()]
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     listed = [
         {
             "family": model.families[family],
-            "size": int(model.family_sizes[family]),
-            "point": model.family_map[family],
-            "place": figures.place(*model.family_map[family]),
+            "size": int(model.atlas.family_sizes[family]),
+            "point": model.atlas.family_map[family],
+            "place": figures.place(*model.atlas.family_map[family]),
         }
         for family in page
     ]
@@ -57,8 +57,8 @@ def model_page(request: HttpRequest, name: str, number: int) -> HttpResponse:
         "clans": any(model.families[family].clan for family in page),
         "labelled": list(_with_room(listed)),
         "grid": figures.GRID,
-        "all_dots": figures.dots(model.family_map),
-        "found_dots": figures.dots(model.family_map[found]) if search else "",
+        "all_dots": figures.dots(model.atlas.family_map),
+        "found_dots": figures.dots(model.atlas.family_map[found]) if search else "",
     }
     return render(request, "models/page.html", context)
 

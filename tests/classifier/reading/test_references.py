@@ -8,8 +8,8 @@ from Bio import SwissProt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from classifier.core.references import Family, Label, Protein
 from classifier.errors import InputError
-from classifier.proteins import Family, Label, Protein
 from classifier.reading import limits
 from classifier.reading.references import read_reference
 
@@ -312,4 +312,6 @@ def test_any_table_that_csv_writes_is_read_back(
         csv.writer(file, delimiter=delimiter, quoting=quoting).writerows(
             [row[i] for i in order] for row in rows
         )
-    assert read_reference([folder / "fasta"], labels=folder / "labels").proteins == [("b", B, tuple(labels))]
+    assert read_reference([folder / "fasta"], labels=folder / "labels").proteins == [
+        Protein("b", B, tuple(labels))
+    ]

@@ -13,8 +13,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from classifier import RatVec, RatVecClassifier
+from classifier.compiled.nearest import nearest
 from classifier.errors import InputError
-from classifier.neighbours import nearest
 from classifier.strings.lookup import majority, nearest_in_bulk
 from classifier.strings.representatives import commonest
 from classifier.strings.similarities import similarity_of

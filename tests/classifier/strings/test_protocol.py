@@ -6,10 +6,11 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from classifier import RatVec
+from classifier.core.references import Label, Protein, Reference
 from classifier.errors import InputError
-from classifier.proteins import Label, Protein, Reference
-from classifier.strings import paper, protocol
-from classifier.strings.protocol import describe, paper_protocol
+from classifier.evaluation import protocol
+from classifier.evaluation.protocol import describe, paper_protocol
+from classifier.methods.paper import bigrams
 
 
 def unrelated(*sizes):
@@ -22,7 +23,7 @@ def unrelated(*sizes):
 def test_the_stored_embedding_is_the_published_one(small_reference):
     sequences, families = zip(*((p.sequence, p.families[0]) for p in small_reference.proteins), strict=True)
     published = RatVec("common", n=2, representatives="shortest", n_components=25, scaling="eigenvalue")
-    vectors = paper.embed(*paper.fit(sequences, families), sequences)
+    vectors = bigrams.fit(sequences, families).embed(sequences)
     assert (vectors == published.fit_transform(sequences, families).astype(np.float32)).all()
 
 
@@ -30,8 +31,8 @@ def test_accuracy_is_the_size_weighted_mean_of_yes_no_cross_validations(small_re
     monkeypatch.setattr(protocol, "_LARGEST", (2, 1000))
     result = paper_protocol(small_reference, method="paper", dimensions=[9, 2], neighbours=[1, 3])
     proteins = sorted(small_reference.proteins, key=lambda protein: (protein.sequence, protein.families))
-    fitted = paper.fit(*zip(*((p.sequence, f) for p in proteins for f in p.families), strict=True))
-    vectors, fold = paper.embed(*fitted, [p.sequence for p in proteins])[:, :2], protocol._folds(proteins)
+    fitted = bigrams.fit(*zip(*((p.sequence, f) for p in proteins for f in p.families), strict=True))
+    vectors, fold = fitted.embed([p.sequence for p in proteins])[:, :2], protocol._folds(proteins)
     scores, sizes = [], []
     for task in list(protocol._tasks(proteins))[:2]:
         truth = np.array([task.family in proteins[number].families for number in task.proteins])

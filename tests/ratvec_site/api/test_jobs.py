@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from classifier.formats import FORMATS
+from classifier.output.formats import FORMATS
 
 MIXED = (Path(__file__).parents[2] / "inputs" / "mixed-records.fasta").read_bytes()
 

@@ -66,7 +66,7 @@ def test_a_fault_in_the_engine_fails_the_build_readably(queued, monkeypatch, err
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr("classifier.build.build", fail)
+    monkeypatch.setattr("classifier.methods.building.build", fail)
     run_next()
     queued.refresh_from_db()
     assert queued.state == "failed"

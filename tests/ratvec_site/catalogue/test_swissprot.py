@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from classifier.progress import silent
+from classifier.core.progress import silent
 from ratvec_site.catalogue import builds, swissprot
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.cli import main

@@ -79,7 +79,7 @@ def test_a_name_that_could_not_be_typed_back_is_refused(add, name):
 def test_a_file_damaged_after_opening_is_noticed(add):
     model = add("lab")
     model.open()
-    with (model.folder() / "residues.npy").open("r+b") as file:
+    with (model.folder() / "proteins_sequences_letters.npy").open("r+b") as file:
         file.seek(500)
         file.write(b"????")
     with pytest.raises(CorruptModelError):
@@ -103,7 +103,7 @@ def test_the_commands_import_list_and_export(
 
 def test_a_damaged_folder_is_not_imported(transactional_db, data_folder, small_model_path, tmp_path, capsys):
     folder = shutil.copytree(small_model_path, tmp_path / "model")
-    (folder / "residues.npy").write_bytes(b"")
+    (folder / "proteins_sequences_letters.npy").write_bytes(b"")
     assert main(["models", "import", str(folder), "--name", "lab"]) == 2
     assert "damaged" in capsys.readouterr().err
     assert not ModelVersion.objects.exists()

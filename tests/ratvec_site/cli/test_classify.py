@@ -6,15 +6,15 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
 from classifier import starter
-from classifier.archive import export_model
-from classifier.formats import FORMATS
-from classifier.model import Model
+from classifier.model.archive import export_model
+from classifier.output.formats import FORMATS
 from tests.services import RATVEC, until
 
 INPUTS = Path(__file__).parents[2] / "inputs"
@@ -65,7 +65,7 @@ def test_the_model_may_be_an_archive(ratvec, small_model_path, expected):
 
 
 def test_the_starter_is_the_default_and_says_what_it_lacks(ratvec, small_model, monkeypatch):
-    Model(small_model.manifest | {"source": starter.SOURCE}, small_model.arrays).save("starter")
+    replace(small_model, manifest=small_model.manifest | {"source": starter.SOURCE}).save("starter")
     monkeypatch.setattr(starter, "starter_model", lambda progress: Path("starter"))
     ran = ratvec("classify", starter.EXAMPLE)
     assert ran.status == 0 and len(ran.out.splitlines()) == 13

@@ -3,8 +3,8 @@ import io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier.predictions import Row
-from classifier.proteins import Record
+from classifier.core.records import Record
+from classifier.output.predictions import Row
 from ratvec_site.jobs import table
 
 words = st.text("abAßé_%", min_size=1, max_size=6)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from classifier.build import build
+from classifier.methods.building import build
 from classifier.model import Model
 from classifier.reading.references import read_reference
 from tests.services import SETUPS, until

@@ -4,8 +4,8 @@ import re
 import numpy as np
 import pytest
 
-from classifier.classify import classify_batch
-from classifier.predictions import Region
+from classifier.methods.classifying import classify_batch
+from classifier.output.predictions import Region
 from classifier.reading.fasta import read_fasta
 from ratvec_site.pages import alignment, figures
 from ratvec_site.pages.templatetags import wording

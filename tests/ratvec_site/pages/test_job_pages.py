@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from django.test import Client
 
-from classifier.build import build
-from classifier.proteins import Reference
+from classifier.core.references import Reference
+from classifier.methods.building import build
 from ratvec_site.catalogue import versions
 from ratvec_site.jobs.models import Job
 

@@ -1,0 +1,1 @@
+"""Pairwise alignment: score tables, seeds, bands and Smith-Waterman."""

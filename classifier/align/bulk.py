@@ -1,0 +1,26 @@
+"""Aligning very many pairs, on several cores."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from classifier.align.alignments import Alignments, lengths
+from classifier.align.tables import Profiles
+from classifier.core.sequences import Sequences
+from classifier.core.threads import in_parts
+
+Aligner = Callable[[Sequences, Profiles, np.ndarray, np.ndarray], Alignments]
+
+
+def align_all(
+    aligner: Aligner,
+    queries: Sequences,
+    targets: Profiles,
+    query: np.ndarray,
+    target: np.ndarray,
+    threads: int | None,
+) -> Alignments:
+    def align_part(part: np.ndarray) -> Alignments:
+        return aligner(queries, targets, query[part], target[part])
+
+    return Alignments.join(*in_parts(align_part, lengths(queries, query), threads, 1_000_000))

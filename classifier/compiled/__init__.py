@@ -1,0 +1,1 @@
+"""How kernels are compiled, and the numerical ones that know nothing of proteins."""

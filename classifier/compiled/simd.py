@@ -1,0 +1,196 @@
+"""Vectors of 32 integers for numba. LLVM maps them to whatever registers the processor has.
+
+Offsets count elements and are not checked: callers pad their arrays.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import models, register_model
+
+from classifier.core.layout import LANES
+
+# As numba types them, callers would have to pass the typing context too.
+intrinsic: Any = extending.intrinsic
+overload: Any = extending.overload
+
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        self.llvm = ir.VectorType(ir.IntType(element.bitwidth), LANES)
+        super().__init__(f"Vector({element})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: ir.Type) -> Any:
+    """The place named by the first two arguments: an array and an offset."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    offset = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [offset]), pointee.as_pointer())
+
+
+def _shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT32, LANES), list(lanes)))
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_signed(">", left, right), left, right)
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    vector = Vector(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, vector.llvm), align=1)
+
+    return vector(array, offset), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments, vector.llvm), align=1)
+
+    return types.void(array, offset, vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        shape = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(2), _INT32(1)])  # Read, into L2, data.
+
+    return types.void(array, offset), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any, like: Any) -> Any:
+    """`value` in every lane of a vector of the same type as `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        element = context.cast(builder, arguments[0], value, like.element)
+        first = builder.insert_element(like.llvm(None), element, _INT32(0))
+        return _shuffle(builder, first, first, [0] * LANES)
+
+    return like(value, like), emit
+
+
+@intrinsic
+def lane_numbers(_: Any, like: Any) -> Any:
+    return like(like), lambda *_: like.llvm(list(range(LANES)))
+
+
+@intrinsic
+def widen(_: Any, vector: Any, like: Any) -> Any:
+    return like(vector, like), lambda context, builder, signature, values: builder.sext(values[0], like.llvm)
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    return left(left, right), lambda context, builder, signature, values: _larger(builder, *values)
+
+
+@intrinsic
+def where_greater(_: Any, left: Any, right: Any, yes: Any, no: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.icmp_signed(">", *values[:2]), *values[2:])
+
+    return yes(left, right, yes, no), emit
+
+
+@intrinsic
+def next_lanes(_: Any, vector: Any, following: Any) -> Any:
+    """The vector that starts one lane later."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], values[1], range(1, LANES + 1))
+
+    return vector(vector, following), emit
+
+
+@intrinsic
+def last_lane(_: Any, vector: Any) -> Any:
+    """The last lane's value in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], values[0], [LANES - 1] * LANES)
+
+    return vector(vector), emit
+
+
+@intrinsic
+def reverse(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], values[0], reversed(range(LANES)))
+
+    return vector(vector), emit
+
+
+def _running(combine: Callable[..., Any]) -> Any:
+    """In each lane, that lane combined with all before it, and with zero."""
+
+    @intrinsic
+    def accumulate(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            result = values[0]
+            for step in (1, 2, 4, 8, 16):
+                earlier = _shuffle(builder, vector.llvm(None), result, range(LANES - step, 2 * LANES - step))
+                result = combine(builder, result, earlier)
+            return result
+
+        return vector(vector), emit
+
+    return accumulate
+
+
+running_maximum = _running(_larger)
+running_total = _running(ir.IRBuilder.add)
+
+
+def _reduction(name: str) -> Any:
+    @intrinsic
+    def reduce(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            shape = ir.FunctionType(vector.llvm.element, [vector.llvm])
+            symbol = f"llvm.vector.reduce.{name}.v{LANES}{vector.llvm.element}"
+            return builder.call(get_or_insert_function(builder.module, shape, symbol), values)
+
+        return vector.element(vector), emit
+
+    return reduce
+
+
+total = _reduction("add")
+largest = _reduction("smax")
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        return left(left, right), lambda _, builder, signature, values: getattr(builder, instruction)(*values)
+
+    @overload(operation, jit_options={"_nrt": False})
+    def _(left, right):  # type: ignore[no-untyped-def]  # Numba wants the lambda's exact signature.
+        return (lambda left, right: apply(left, right)) if isinstance(left, Vector) else None
+
+
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
+_define(operator.and_, "and_")
+_define(operator.rshift, "lshr")

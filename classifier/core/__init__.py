@@ -1,0 +1,1 @@
+"""What every layer shares: records, references, options, ragged arrays and threads."""

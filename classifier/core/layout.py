@@ -1,0 +1,16 @@
+"""The constants that a stored protein model is laid out by. Changing one changes the model format."""
+
+LANES = 32  # The width of a vector, and of the padding before each row of a profile.
+PADDING = -128
+HIGHEST_SCORE = 13  # Of one column of a profile.
+
+SEED_CLASSES = ("KQR", "E", "DN", "C", "G", "H", "IV", "LM", "FY", "W", "P", "AST")
+PROTEIN_PATTERN = "1101011011"
+PROFILE_PATTERN = "11010111"
+
+# A column's sketch has two bits for each class: which of these scores, three apart, it comes nearest to.
+SKETCH_CLASSES = ("A", "C", "D", "E", "FY", "G", "H", "IV", "KR", "LM", "N", "P", "Q", "ST", "W")
+SKETCH_SCORES = (-4, -1, 2, 5)
+
+DIMENSIONS = 128
+VECTOR_LENGTH = 127  # Of a stored vector, which is in whole numbers.

@@ -1,0 +1,49 @@
+"""Labelled references as the readers hand them over."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Annotations = tuple[tuple[str, str], ...]
+"""Names and values: `product`, `gene`, `organism`, `ec` and `go` (joined by ";"), and a user's own."""
+
+
+class Label(NamedTuple):
+    """A family of a reference protein. Coordinates are 1-based and inclusive, or both 0 if unknown."""
+
+    family: str
+    start: int = 0
+    end: int = 0
+
+
+class Protein(NamedTuple):
+    """A reference protein. A repeated domain has a label for each copy, and a known non-member has none."""
+
+    id: str
+    sequence: str
+    labels: tuple[Label, ...]
+    annotations: Annotations = ()
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(label.family for label in self.labels))
+
+
+class Family(NamedTuple):
+    id: str
+    name: str = ""
+    description: str = ""
+    clan: str = ""
+    parent: str = ""  # The id of a wider class, which need have no members of its own.
+    annotations: Annotations = ()  # Also `interpro` and `interpro_name`.
+
+
+@dataclass
+class Reference:
+    """What a model is built from."""
+
+    proteins: list[Protein]
+    families: dict[str, Family] = field(
+        default_factory=dict
+    )  # Only those of which more than the id is known.
+    report: list[str] = field(default_factory=list)  # Duplicates, conflicts and what was left out.
+    terms: dict[str, str] = field(default_factory=dict)  # The names of GO terms.

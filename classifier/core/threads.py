@@ -1,0 +1,43 @@
+"""Work on several cores, in order and in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ordered_map(
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None
+) -> Iterator[Outcome]:
+    """Like `map`, reading only a little ahead. With `threads` None, on every core."""
+    threads = threads or core_count()
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[Outcome]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_parts(
+    function: Callable[[np.ndarray], Outcome], sizes: np.ndarray, threads: int | None, part: int = 200_000
+) -> Iterator[Outcome]:
+    """Call `function` on runs of indices whose `sizes` add up to about `part`."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // part)) + 1
+    return ordered_map(function, (np.arange(*run) for run in pairwise([0, *cuts, len(sizes)])), threads)

@@ -1,0 +1,1 @@
+"""From a reference to the parts that the search needs."""

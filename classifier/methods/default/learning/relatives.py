@@ -1,0 +1,68 @@
+"""Each cluster's profile learns from its own members, and then from other clusters of its families."""
+
+import numpy as np
+
+from classifier.align.alignments import Alignments, align, lengths
+from classifier.align.bands import align_whole
+from classifier.align.blosum import BLOSUM62
+from classifier.align.bulk import align_all
+from classifier.align.scoring import score_tables
+from classifier.core.ragged import expand, ranks
+from classifier.methods.trials import Partition
+from classifier.model.proteins import Proteins
+from classifier.profiles.columns import Columns, blend
+
+_MEMBERS = 50
+_RELATIVES = 24
+_MOST_CELLS = 4_000_000  # Two giants are not worth aligning.
+_RELATIVE_BITS = 20
+_OWN_WEIGHT = 2.0
+
+
+def align_members(labelled: Proteins, clusters: Partition, threads: int | None) -> Alignments:
+    profiles = score_tables(labelled.sequences.take(clusters.centres), BLOSUM62)
+    cluster, member = expand(clusters.centres + 1, clusters.starts[1:])
+    return align_all(align_whole, labelled.sequences, profiles, member, cluster, threads)
+
+
+def own_columns(
+    labelled: Proteins, clusters: Partition, members: Alignments, hidden: np.ndarray, threads: int | None
+) -> Columns:
+    members = members.take(~hidden[members.table["query"]] & (members.table["pairs"] > 0))
+    chosen = members.take(_sample(members.table["target"], _MEMBERS))
+    return blend(
+        labelled.sequences.take(clusters.centres), clusters.centres, 1.0, chosen, labelled.sequences, threads
+    )
+
+
+def pair_relatives(labelled: Proteins, clusters: Partition) -> tuple[np.ndarray, np.ndarray]:
+    """For each cluster, a random few of the others that share a family with it."""
+    cluster, family = labelled.families_of(clusters.centres)
+    order = np.lexsort((np.random.default_rng(0).random(len(family)), family))
+    family, cluster = family[order], cluster[order]
+    # Each takes those that follow it in its family's shuffled ring.
+    place, size = ranks(family), np.bincount(family)[family]
+    wanted = np.maximum(_RELATIVES // np.bincount(cluster)[cluster], _RELATIVES // 3)
+    entry, step = expand(np.ones_like(size), np.minimum(size, wanted + 1))
+    other = cluster[entry - place[entry] + (place[entry] + step) % size[entry]]
+    target, query = np.divmod(
+        np.unique(cluster[entry] * len(clusters.centres) + other), len(clusters.centres)
+    )
+    size = lengths(labelled.sequences, clusters.centres)
+    affordable = size[query] * size[target] <= _MOST_CELLS
+    return query[affordable], target[affordable]
+
+
+def align_clusters(columns: Columns, pairs: tuple[np.ndarray, np.ndarray], threads: int | None) -> Alignments:
+    found = align_all(align, columns.centres, columns.profiles(threads), *pairs, threads)
+    return found.take(found.bits >= _RELATIVE_BITS).compact()
+
+
+def enrich(own: Columns, relatives: Alignments, threads: int | None) -> Columns:
+    return blend(own.centres, np.arange(own.centres.size), _OWN_WEIGHT, relatives, own, threads)
+
+
+def _sample(keys: np.ndarray, most: int) -> np.ndarray:
+    """Indices of at most `most` of each key, at random."""
+    order = np.lexsort((np.random.default_rng(0).random(len(keys)), keys))
+    return order[ranks(keys[order]) < most]

@@ -1,0 +1,1 @@
+"""From sequences to called families, with their evidence."""

@@ -1,0 +1,146 @@
+"""A built protein model: typed parts that each check themselves, readable without the compiled search."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from classifier.core import columns
+from classifier.core.checks import require
+from classifier.core.references import Annotations, Family, Label, Protein, Reference
+from classifier.errors import CorruptModelError, InputError
+from classifier.model import store
+from classifier.model.atlas import Atlas
+from classifier.model.engines import ENGINES, Engine
+from classifier.model.held_out import check_held_out
+from classifier.model.migration import FORMAT_1_FAMILY, migrate
+from classifier.model.proteins import Proteins
+
+KIND = store.Kind("protein", 2)
+METHODS = tuple(ENGINES)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Immutable, and memory-mapped once stored."""
+
+    manifest: store.Manifest  # The method, parameters, source, report and held-out figures.
+    families: list[Family]
+    terms: dict[str, str]  # The names of GO terms.
+    proteins: Proteins
+    atlas: Atlas
+    engine: Engine | None  # An outdated model has none. Its results still open, but it classifies nothing.
+
+    @classmethod
+    def open(cls, path: Path | str) -> "Model":
+        """Verifies every checksum."""
+        return cls.assemble(*store.load(Path(path), KIND))
+
+    @classmethod
+    def assemble(cls, manifest: store.Manifest, arrays: store.Arrays) -> "Model":
+        with _fitting():
+            arrays = migrate(manifest, arrays)
+            families = columns.unpack(Family, arrays["families"].tobytes(), FORMAT_1_FAMILY)
+            return cls(
+                manifest,
+                [
+                    f._replace(annotations=tuple((a, b) for a, b in f.annotations)) if f.annotations else f
+                    for f in families
+                ],
+                orjson.loads(arrays["terms"].tobytes()),
+                store.assemble(Proteins, arrays, "proteins"),
+                store.assemble(Atlas, arrays, "atlas"),
+                None
+                if is_outdated(manifest)
+                else store.assemble(ENGINES[manifest["method"]], arrays, "engine"),
+            )
+
+    def arrays(self) -> store.Arrays:
+        return {
+            "families": np.frombuffer(columns.pack(Family, self.families), np.uint8),
+            "terms": np.frombuffer(orjson.dumps(self.terms), np.uint8),
+            **store.flatten(self.proteins, "proteins"),
+            **store.flatten(self.atlas, "atlas"),
+            **store.flatten(self.engine, "engine"),
+        }
+
+    def save(self, path: Path | str) -> None:
+        store.save(Path(path), KIND, self.manifest, self.arrays())
+
+    def validate(self) -> None:
+        """Check a model from elsewhere: the compiled search trusts every index in it."""
+        with _fitting():
+            self._check_texts()
+            check_held_out(self.manifest["held_out"])
+            self.proteins.check(len(self.families))
+            self.atlas.check(self.proteins.size, len(self.families))
+            if self.engine:
+                self.engine.check(self.proteins, self.atlas.vectors)
+
+    def reference(self) -> Reference:
+        """All that it was built from."""
+        return Reference(
+            list(map(self.protein, range(self.proteins.size))),
+            {family.id: family for family in self.families},
+            list(self.manifest["report"]),
+            self.terms,
+        )
+
+    @cached_property
+    def family_numbers(self) -> dict[str, int]:
+        """Where each family id stands in `families` and in the atlas."""
+        return {family.id: number for number, family in enumerate(self.families)}
+
+    def protein_id(self, number: int) -> str:
+        return self.proteins.ids.text(number)
+
+    def annotations(self, protein: int) -> Annotations:
+        with _fitting():
+            stored = orjson.loads(self.proteins.annotations.text(protein) or "{}")
+            return tuple((name, str(value)) for name, value in stored.items())
+
+    def protein(self, number: int) -> Protein:
+        labels = tuple(
+            Label(self.families[family].id, *((start + 1, end) if exact else ()))
+            for family, start, end, exact, _ in self.proteins.own_domains(number).tolist()
+        )
+        return Protein(
+            self.protein_id(number), self.proteins.sequences.text(number), labels, self.annotations(number)
+        )
+
+    def _check_texts(self) -> None:
+        manifest = self.manifest
+        texts = [*manifest["report"], *manifest["source"].values(), manifest.get("program_version", "")]
+        require(
+            isinstance(manifest["report"], list) and all(isinstance(text, str) for text in texts), "source"
+        )
+        json.dumps(manifest, ensure_ascii=False, allow_nan=False).encode()  # No page or database takes these.
+        require(manifest["method"] in METHODS and manifest["proteins"] == self.proteins.size, "manifest")
+        require(len(self.family_numbers) == len(self.families), "families")
+        # Result tables print these as they are.
+        printed = [text for *names, notes in self.families for text in (*names, *map("".join, notes))]
+        require(
+            not re.search(r"[\x00-\x1f\ud800-\udfff]", "".join([*printed, *self.terms.values()])), "families"
+        )
+
+
+def is_outdated(manifest: store.Manifest) -> bool:
+    """Whether the model must be rebuilt before it can classify."""
+    wanted = ENGINES[manifest["method"]].parameters()
+    return manifest["format_version"] < KIND.version or manifest["parameters"] != wanted
+
+
+@contextmanager
+def _fitting() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
+        raise CorruptModelError(f"The model's parts do not fit together ({error}). Build it again.") from None

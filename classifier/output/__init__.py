@@ -1,0 +1,1 @@
+"""What users get: results, predictions, formats and maps."""

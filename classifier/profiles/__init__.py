@@ -1,0 +1,1 @@
+"""Profiles of many relatives: making them, indexing them and shortlisting them for a query."""

@@ -1,0 +1,130 @@
+"""From aligned relatives to the residues that each column of a profile expects."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from classifier.align.alignments import ALIGNMENT, Alignments
+from classifier.align.blosum import REPLACEMENT
+from classifier.align.tables import Profiles, column_starts
+from classifier.compiled.jit import kernel
+from classifier.core.layout import LANES
+from classifier.core.sequences import BACKGROUND, CODE, LETTERS, UNKNOWN, Sequences
+from classifier.core.threads import in_parts
+
+_WHOLE = 255
+_SHARES = np.arange(_WHOLE + 1) / _WHOLE
+_ENTROPY = (-_SHARES * np.log(np.maximum(_SHARES, 1e-9))).astype(np.float32)
+_PSEUDOCOUNTS = 3.0
+_NO_COLUMNS = np.zeros((0, UNKNOWN), np.uint8)
+
+
+class Columns(NamedTuple):
+    """How often each residue was seen in each column, in 255ths."""
+
+    frequencies: np.ndarray
+    centres: Sequences
+
+    def chances(self, part: np.ndarray) -> np.ndarray:
+        """For a run of profiles: the less varied a stretch's relatives are, the more BLOSUM62 fills in."""
+        counts = self.frequencies[self.centres.starts[part[0]] : self.centres.starts[part[-1] + 1]]
+        variety = np.exp(uniform_filter1d(_ENTROPY.take(counts) @ np.ones(UNKNOWN, np.float32), 31))
+        filled = (_PSEUDOCOUNTS / (_PSEUDOCOUNTS + variety - 1))[:, None]
+        seen = counts * np.float32(1 / _WHOLE)
+        chances = (1 - filled) * seen + filled * (seen @ REPLACEMENT.astype(np.float32))
+        # A column of unknown residues has no counts: it expects the background.
+        missing = np.maximum(1 - seen @ np.ones(UNKNOWN, np.float32), 0.01)
+        return chances + missing[:, None] * BACKGROUND.astype(np.float32)
+
+    def profiles(self, threads: int | None) -> Profiles:
+        profiles, starts = Profiles.blank(self.centres), column_starts(self.centres) * LETTERS
+
+        def fill(part: np.ndarray) -> None:
+            scores = np.rint(2 * np.log2(self.chances(part) / BACKGROUND.astype(np.float32))).astype(np.int8)
+            own = np.split(scores, self.centres.starts[part[1:]] - self.centres.starts[part[0]])
+            for profile, values in zip(part, own, strict=True):
+                block = profiles.scores[starts[profile] : starts[profile + 1]].reshape(LETTERS, -1)
+                block[:UNKNOWN, LANES:], block[UNKNOWN, LANES:] = values.T, -1
+
+        list(in_parts(fill, self.centres.lengths, threads, 20_000))
+        return profiles
+
+
+def blend(
+    centres: Sequences,
+    own: np.ndarray,
+    own_weight: float,
+    found: Alignments,
+    sources: Sequences | Columns,
+    threads: int | None,
+) -> Columns:
+    """Pile up what is aligned to each centre: sequences, or other profiles' columns.
+
+    `own` is each centre's number among the sources.
+    """
+    sequences, frequencies = (
+        (sources.centres, sources.frequencies) if isinstance(sources, Columns) else (sources, _NO_COLUMNS)
+    )
+    itself, blocks = np.zeros(centres.size, ALIGNMENT), np.zeros((centres.size, 3), np.int32)
+    itself["query"], itself["target"], blocks[:, 2] = own, np.arange(centres.size), centres.lengths
+    itself["first_block"], itself["last_block"] = itself["target"], itself["target"] + 1
+    found = Alignments.join(Alignments(itself, blocks), found)
+    found = found.take(np.argsort(found.table["target"], kind="stable"))
+    starts = np.searchsorted(found.table["target"], np.arange(centres.size + 1))
+    columns = Columns(np.empty((len(centres.letters), UNKNOWN), np.uint8), centres)
+
+    def pile(part: np.ndarray) -> None:
+        room = np.empty((2, centres.lengths[part].max(), LETTERS + 1), np.float32)
+        _pile((part, starts, frequencies), centres, sequences, found, own_weight, *room, columns.frequencies)
+
+    list(in_parts(pile, centres.lengths, threads))
+    return columns
+
+
+@kernel
+def _pile(
+    inputs: Any,
+    centres: Sequences,
+    sources: Sequences,
+    found: Alignments,
+    own_weight: float,
+    seen: Any,
+    sums: Any,
+    out: Any,
+) -> None:
+    """Rows get Henikoff's weights, so near copies count as one. `seen[:, -1]` counts kinds of residue."""
+    part, starts, frequencies = inputs
+    for profile in part:
+        origin, length = centres.starts[profile], centres.starts[profile + 1] - centres.starts[profile]
+        for column in range(length):
+            for code in range(LETTERS + 1):
+                seen[column, code] = sums[column, code] = 0
+        rows = found.table[starts[profile] : starts[profile + 1]]
+        for row in rows:
+            for block in found.blocks[row.first_block : row.last_block]:
+                for step in range(block[2]):
+                    code = CODE[sources.letters[sources.starts[row.query] + block[0] + step]]
+                    seen[block[1] + step, LETTERS] += seen[block[1] + step, code] == 0
+                    seen[block[1] + step, code] += 1
+        for number, row in enumerate(rows):
+            start, rarity, pairs = sources.starts[row.query], 0.0, 0
+            for block in found.blocks[row.first_block : row.last_block]:
+                pairs += block[2]
+                for step in range(block[2]):
+                    counts = seen[block[1] + step]
+                    rarity += 1 / (counts[LETTERS] * counts[CODE[sources.letters[start + block[0] + step]]])
+            weight = np.float32(rarity / pairs * (1.0 if number else own_weight))
+            for block in found.blocks[row.first_block : row.last_block]:
+                for step in range(block[2]):
+                    total, place = sums[block[1] + step], start + block[0] + step
+                    total[LETTERS] += weight
+                    if len(frequencies):
+                        for code in range(UNKNOWN):
+                            total[code] += weight * frequencies[place, code]
+                    else:
+                        total[CODE[sources.letters[place]]] += weight * _WHOLE
+        for column in range(length):
+            scale = np.float32(1) / sums[column, LETTERS]
+            for code in range(UNKNOWN):
+                out[origin + column, code] = np.int32(sums[column, code] * scale + np.float32(0.5))

@@ -1,0 +1,179 @@
+"""Shortlisting profiles for a query that has no close relative.
+
+The index files each profile column under the seeds that relatives are likely to have there. Each
+hit is judged on a sketch of the profile, 32 columns at once; the few that pass are extended.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from classifier.align.seeds import NO_SEED, seed_keys, similar_seeds
+from classifier.align.tables import column_starts
+from classifier.compiled import simd
+from classifier.compiled.jit import helper, kernel
+from classifier.compiled.nearest import keep_best
+from classifier.core.layout import LANES, PROFILE_PATTERN, SKETCH_CLASSES, SKETCH_SCORES
+from classifier.core.ragged import Index, ranks
+from classifier.core.sequences import Sequences, alphabet
+from classifier.profiles.index import ProfileIndex
+
+_SHIFT = 2 * alphabet(SKETCH_CLASSES).astype(np.int32)
+_MARGIN = 2 * LANES
+_GIVE_UP = 16
+_USUAL_LENGTH = 160
+_NEAR_DIAGONALS = 40
+_PER_GROUP = 3
+_HITS = 2048  # Gathered at a time.
+_AHEAD = 64  # Hits whose sketches are on their way.
+_BEST, _DIAGONAL, _BONUS = range(3)
+
+
+class Sketches(NamedTuple):
+    columns: np.ndarray
+    starts: np.ndarray  # Of each profile's padding.
+    profile_at: np.ndarray  # Of every LANES-th column: padding keeps profiles that far apart.
+    representative: np.ndarray
+    hidden: np.ndarray
+
+
+def sketches_of(
+    index: ProfileIndex, centres: Sequences, representative: np.ndarray, hidden: np.ndarray
+) -> Sketches:
+    starts = column_starts(centres)
+    profile_at = np.searchsorted(starts, np.arange(0, starts[-1], LANES), side="right").astype(np.int32) - 1
+    return Sketches(index.sketches, starts, profile_at, representative, hidden)
+
+
+class Effort(NamedTuple):
+    """How hard to look."""
+
+    substitutes: int  # For each residue of a seed, how many others are tried in its place.
+    window: int  # The sum of sketch levels at which a hit is extended.
+    floor: int  # The score that an extension needs.
+    profiles: int  # How many are shortlisted.
+
+
+def scan(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -> tuple[np.ndarray, ...]:
+    """The query, profile and best diagonal of each shortlisted pair. `queries` are masked."""
+    keys = similar_seeds(seed_keys(queries, PROFILE_PATTERN), PROFILE_PATTERN, effort.substitutes)
+    profiles = np.full((queries.size, 4 * effort.profiles), -1)
+    diagonals, count = np.zeros_like(profiles), len(sketches.representative)
+    padded = np.zeros(queries.lengths.max(initial=0) + 2 * _MARGIN, np.int32)
+    room = padded, np.zeros((count, 4), np.int32), np.zeros(count, np.int64), np.zeros(profiles.shape)
+    inputs = queries.starts, keys, _SHIFT.take(queries.letters)
+    _scan(
+        inputs, sketches, index, effort, *np.zeros((2, _HITS + _AHEAD), np.int64), *room, profiles, diagonals
+    )
+    query, profile, diagonal = np.nonzero(profiles >= 0)[0], profiles[profiles >= 0], diagonals[profiles >= 0]
+    # A large family must not crowd out its rivals.
+    groups = query * (sketches.representative[-1] + 1) + sketches.representative[profile]
+    order = np.argsort(groups, kind="stable")
+    kept = np.sort(order[ranks(groups[order]) < _PER_GROUP])
+    kept = kept[ranks(query[kept]) < effort.profiles]
+    return query[kept], profile[kept], diagonal[kept]
+
+
+@kernel
+def _scan(
+    inputs: Any,
+    sketches: Sketches,
+    index: Index,
+    effort: Effort,
+    hit_columns: Any,
+    hit_positions: Any,
+    own: Any,
+    seen: Any,
+    touched: Any,
+    scores: Any,
+    profiles: Any,
+    diagonals: Any,
+) -> None:
+    """A profile scores its best extension, with a bonus for the best on another diagonal near that."""
+    query_starts, keys, shifts = inputs
+    columns, three = sketches.columns, simd.splat(3, simd.load(own, 0))
+    for query in range(len(profiles)):
+        first, stop = query_starts[query], query_starts[query + 1]
+        for place in range(stop - first + 2 * _MARGIN):
+            inside = _MARGIN <= place < stop - first + _MARGIN
+            own[place] = shifts[first + place - _MARGIN] if inside else _SHIFT[0]
+        # A short query has fewer chance hits, and cannot score as much.
+        easing = max(0.0, np.log2(_USUAL_LENGTH / (stop - first + 1)))
+        window, floor = effort.window - int(3 * easing), max(effort.floor - int(6 * easing), 1)
+        found, cursor = 0, (0, 0, 0)
+        while cursor[0] < stop - first:
+            count, cursor = _gather(index, keys[first:stop], cursor, hit_columns, hit_positions)
+            for hit in range(count):
+                # A steady trickle of prefetches runs beside the work, where bursts would stall it.
+                coming = (hit_columns[hit + _AHEAD] - 4) & -16
+                simd.prefetch(columns, coming)
+                simd.prefetch(columns, coming + 16)
+                column, position = hit_columns[hit], hit_positions[hit]
+                left, here = (column - 4) & -16, position + _MARGIN  # Exactly two cache lines.
+                levels = (simd.load(columns, left) >> simd.load(own, here + left - column)) & three
+                if simd.total(levels) < window:
+                    continue
+                profile = np.int64(sketches.profile_at[column // LANES])
+                before = column - sketches.starts[profile] - LANES
+                score = _extend(columns, column, own, here, 1, sketches.starts[profile + 1] - column)
+                score += _extend(columns, column, own, here, -1, before)
+                if score < floor or sketches.hidden[profile]:
+                    continue
+                state = seen[profile]
+                if state[_BEST] == 0:
+                    touched[found] = profile
+                    found += 1
+                elif 0 < abs(before - position - state[_DIAGONAL]) <= _NEAR_DIAGONALS:
+                    state[_BONUS] = max(state[_BONUS], min(score, state[_BEST]) - floor // 2)
+                if score > state[_BEST]:
+                    state[_BEST], state[_DIAGONAL] = score, before - position
+        for profile in touched[:found]:
+            state = seen[profile]
+            keep_best(profiles[query], scores[query], profile, np.float64(state[_BEST] + state[_BONUS]))
+            state[_BEST] = state[_BONUS] = 0
+        for place in range(profiles.shape[1]):
+            diagonals[query, place] = seen[profiles[query, place], _DIAGONAL]
+
+
+@helper
+def _gather(index: Index, keys: Any, cursor: Any, columns: Any, positions: Any) -> Any:
+    """List a query's next hits. `cursor` is a position, a variant of its seed, and that one's hits done."""
+    (starts, entries), (position, variant, done) = index, cursor
+    flat, count = keys.reshape(-1), 0
+    while position < len(keys):
+        seed = position * keys.shape[1] + variant
+        # Each step of a look-up misses the cache, so later seeds are on their way.
+        simd.prefetch(starts, flat[min(seed + 32, len(flat) - 1)])
+        coming = starts[max(flat[min(seed + 16, len(flat) - 1)], 0)]
+        simd.prefetch(entries, coming)
+        simd.prefetch(entries, coming + 16)
+        if flat[seed] != NO_SEED:
+            own = entries[starts[flat[seed]] + done : starts[flat[seed] + 1]]
+            size = min(len(own), _HITS - count)
+            for hit in range(size):
+                columns[np.uint64(count + hit)], positions[np.uint64(count + hit)] = own[hit], position
+            count += size
+            if size < len(own):
+                return count, (position, variant, done + size)
+        variant, done = variant + 1, 0
+        if variant == keys.shape[1]:
+            position, variant = position + 1, 0
+    return count, (position, 0, 0)
+
+
+@helper
+def _extend(columns: Any, column: int, own: Any, here: int, direction: int, room: int) -> int:
+    """The best score of an ungapped extension, from a column onwards or from just before it backwards."""
+    best = reached = 0
+    for away in range(0, min(room, _MARGIN), LANES):
+        offset = away if direction > 0 else -away - LANES
+        sketch = simd.load(columns, column + offset)
+        three = simd.splat(3, sketch)
+        levels = (sketch >> simd.load(own, here + offset)) & three
+        scores = levels * three + simd.splat(SKETCH_SCORES[0], sketch)
+        outwards = scores if direction > 0 else simd.reverse(scores)
+        best = max(best, reached + simd.largest(simd.running_total(outwards)))
+        reached += simd.total(scores)
+        if reached < best - _GIVE_UP:
+            break
+    return best

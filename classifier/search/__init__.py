@@ -1,1 +1,0 @@
-"""The compiled search: from sequences to candidate families, with their evidence."""
