@@ -1,7 +1,7 @@
 """Labelled references as the readers hand them over."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Annotations = tuple[tuple[str, str], ...]
 """Names and values: `product`, `gene`, `organism`, `ec` and `go` (joined by ";"), and a user's own."""
@@ -47,3 +47,4 @@ class Reference:
     )  # Only those of which more than the id is known.
     report: list[str] = field(default_factory=list)  # Duplicates, conflicts and what was left out.
     terms: dict[str, str] = field(default_factory=dict)  # The names of GO terms.
+    hmms: dict[str, Any] = field(default_factory=dict)  # A library's profiles (pyhmmer's), by family.

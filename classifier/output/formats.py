@@ -25,6 +25,8 @@ _NUMBER_OR_DATE = re.compile(
     r"|(?:jan|feb|mar|march|apr|april|may|jun|jul|aug|sep|sept|oct|nov|dec)-?\d{1,4}",
     re.IGNORECASE,
 )
+_OUR_CELLS = "record length confidence identity coverage evalue distance family_confidence start end strand"
+_USERS_TEXT = [name not in _OUR_CELLS.split() for name in Row._fields]
 _SHOWN = attrgetter(*NEIGHBOUR_KEYS)
 _RESERVED_IN_GFF3 = re.compile(r"[%;=&,\x00-\x1f\x7f]")
 
@@ -53,7 +55,13 @@ def _write_csv(batches: Iterable[Results]) -> Iterator[bytes]:
     # Without the mark, Excel guesses the encoding.
     yield (",".join(Row._fields) + "\r\n").encode("utf-8-sig")
     for results in batches:
-        rows = ([_as_text(cell) if type(cell) is str else cell for cell in row] for row in results.rows())
+        rows = (
+            [
+                _as_text(cell) if cell and theirs else cell
+                for cell, theirs in zip(row, _USERS_TEXT, strict=True)
+            ]
+            for row in results.rows()
+        )
         csv.writer(text := io.StringIO()).writerows(rows)
         yield text.getvalue().encode()
 
@@ -76,7 +84,11 @@ def as_object(prediction: Prediction) -> dict[str, Any]:
         "description": prediction.record.description,
         "neighbours": _neighbour_objects(prediction.neighbours),
         "regions": [
-            region._asdict() | {"neighbours": _neighbour_objects(region.neighbours)}
+            region._asdict()
+            | {
+                "neighbours": _neighbour_objects(region.neighbours),
+                "profile": region.profile and region.profile._asdict(),
+            }
             for region in prediction.regions
         ],
     }

@@ -21,23 +21,38 @@ class Row(NamedTuple):
     id: str
     length: int
     status: Status
-    family: str | None
-    family_name: str | None
-    confidence: float | None
-    nearest_family: str | None
-    neighbour: str | None
-    identity: float | None
-    coverage: float | None
-    evalue: float | None
-    distance: float | None
-    note: str | None
+    family: str | None = None
+    family_name: str | None = None
+    confidence: float | None = None
+    nearest_family: str | None = None
+    neighbour: str | None = None
+    identity: float | None = None
+    coverage: float | None = None
+    evalue: float | None = None
+    distance: float | None = None
+    note: str | None = None
+    family_confidence: str | None = None
+    clan: str | None = None
+    product: str | None = None
+    go: str | None = None
+    ec: str | None = None
+    interpro: str | None = None
+    sample: str | None = None
+    contig: str | None = None
+    start: int | None = None
+    end: int | None = None
+    strand: str | None = None
 
 
 class Answer(NamedTuple):
     """The families of a row, before they are joined."""
 
     families: tuple[Family, ...] = ()  # Those assigned, the best supported first.
+    confidences: tuple[float, ...] = ()  # One for each of those.
     nearest: tuple[Family, ...] = ()
+    # Weighed but not assigned, the likeliest first: near misses, and the sisters under an assigned parent.
+    contenders: tuple[tuple[Family, float], ...] = ()
+    clans: tuple[str, ...] = ()  # Those that are certain.
 
 
 class Neighbour(NamedTuple):
@@ -66,6 +81,19 @@ class Neighbour(NamedTuple):
         return joined(self.families) or ""
 
 
+class ProfileMatch(NamedTuple):
+    """The query's alignment with a library's profile. Coordinates and `cigar` are as for a neighbour."""
+
+    consensus: str  # The likeliest residue of each of the profile's columns.
+    bits: float
+    evalue: float
+    query_start: int
+    query_end: int
+    start: int
+    end: int
+    cigar: str
+
+
 class Region(NamedTuple):
     """A supported family and where it lies on the query."""
 
@@ -76,6 +104,7 @@ class Region(NamedTuple):
     confidence: float
     approximate: bool  # The reference gave no coordinates.
     neighbours: list[Neighbour]
+    profile: ProfileMatch | None = None
 
 
 class Prediction(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from classifier.model.atlas import unit_of
 from classifier.output.predictions import Answer, Neighbour, Prediction, Region, Row, Status, joined
 
 FORMAT_VERSION = 2
+_PLACE = "sample", "contig", "start", "end", "strand"
 
 HIT = np.dtype(
     [
@@ -148,6 +150,7 @@ class Results:
 
     def _line(self, record: Record, calls: list[tuple], summary: tuple | None) -> tuple[Row, Answer]:
         head = record.number, record.id, record.length
+        place: dict[str, Any] = {name: getattr(record, name) or None for name in _PLACE}
         if summary is None:
             status: Status = "skipped" if record.skipped else "unassigned"
             note = (
@@ -155,15 +158,20 @@ class Results:
                 if record.skipped
                 else _notes("No similar protein is in the reference.", record.note)
             )
-            return Row(*head, status, None, None, None, None, None, None, None, None, None, note), Answer()
+            return Row(*head, status, note=note, **place), Answer()
         theirs, neighbour, identity, coverage, evalue, distance = summary
         confidences: dict[Family, float] = {}
         for _, number, _, _, confidence, _, _ in calls:
             confidences.setdefault(self.model.families[number], confidence)
         # A neighbour's family that the query does not have is no part of the answer.
         known = {family.id: family for family in confidences}
+        assigned = confidences if calls[0][5] else {}
         answer = Answer(
-            tuple(confidences) if calls[0][5] else (), tuple(known[id] for id in theirs if id in known)
+            tuple(assigned),
+            tuple(assigned.values()),
+            tuple(known[id] for id in theirs if id in known),
+            () if assigned else tuple(confidences.items()),
+            tuple(dict.fromkeys(family.clan for family in assigned if family.clan)),
         )
         names = [family.name for family in answer.families]
         weak = "" if answer.families else "The nearest family is not well enough supported."
@@ -180,6 +188,9 @@ class Results:
             evalue,
             distance,
             _notes(weak, record.note) or None,
+            joined(map(str, answer.confidences)),
+            joined(answer.clans),
+            **place,
         )
         return row, answer
 

@@ -141,6 +141,17 @@ class RowSerializer(s.Serializer):
     evalue = s.FloatField(allow_null=True)
     distance = s.FloatField(allow_null=True)
     note = s.CharField(allow_null=True)
+    family_confidence = s.CharField(allow_null=True)
+    clan = s.CharField(allow_null=True)
+    product = s.CharField(allow_null=True)
+    go = s.CharField(allow_null=True)
+    ec = s.CharField(allow_null=True)
+    interpro = s.CharField(allow_null=True)
+    sample = s.CharField(allow_null=True)
+    contig = s.CharField(allow_null=True)
+    start = s.IntegerField(allow_null=True)
+    end = s.IntegerField(allow_null=True)
+    strand = s.CharField(allow_null=True)
 
 
 class NeighbourSerializer(s.Serializer):

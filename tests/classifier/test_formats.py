@@ -37,6 +37,8 @@ COLUMNS = [
     "evalue",
     "distance",
     "note",
+    *("family_confidence", "clan", "product", "go", "ec", "interpro"),
+    *("sample", "contig", "start", "end", "strand"),
 ]
 
 
