@@ -37,6 +37,34 @@ class Family(NamedTuple):
     annotations: Annotations = ()  # Also `interpro` and `interpro_name`.
 
 
+class Layout(NamedTuple):
+    """Where ids and families are, for files that do not tell. Each field is an option of `ratvec build`."""
+
+    id_column: str = ""  # A name, or a number from 1.
+    family_column: str = ""
+    header_pattern: str = ""  # Groups named `id` and `family`; other named groups become annotations.
+    family_from_filename: bool = False
+    sheet: str = ""
+
+
+class Choice(NamedTuple):
+    """One way to set a field of `Layout`, with some of the values that it would give."""
+
+    option: str
+    value: str
+    title: str
+    samples: tuple[str, ...]
+    taken: bool = False
+
+
+class Origin(NamedTuple):
+    """What one file or sheet gave, and what else it could have given."""
+
+    file: str
+    summary: str
+    choices: tuple[Choice, ...] = ()
+
+
 @dataclass
 class Reference:
     """What a model is built from."""
@@ -48,3 +76,4 @@ class Reference:
     report: list[str] = field(default_factory=list)  # Duplicates, conflicts and what was left out.
     terms: dict[str, str] = field(default_factory=dict)  # The names of GO terms.
     hmms: dict[str, Any] = field(default_factory=dict)  # A library's profiles (pyhmmer's), by family.
+    origins: list[Origin] = field(default_factory=list)

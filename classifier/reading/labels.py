@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from classifier.core.references import Family, Label
+from classifier.core.references import Annotations, Family, Label
 from classifier.errors import InputError
 from classifier.reading import limits
 from classifier.reading.tables import Table
 
+NON_MEMBER = "-"
 LABEL_COLUMNS = ("family", "start", "end", "family_name", "family_description")
 
 _NO_VALUE = {"", "-", "\u2013", "\u2014", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
@@ -25,6 +26,8 @@ class LabelRow(NamedTuple):
     line: int
     id: str
     labels: tuple[Label, ...]
+    annotations: Annotations = ()
+    non_member: bool = False
 
 
 @lru_cache(maxsize=1 << 16)
@@ -54,8 +57,15 @@ def tidy_text(text: str) -> str:
 def read_label_rows(table: Table, families: dict[str, Family]) -> Iterator[LabelRow]:
     """Yield every row, also those with no family. Names that the table gives go into `families`."""
     table = _with_default_columns(table)
-    for line, (name, *cells) in table.select("id", *LABEL_COLUMNS):
-        yield LabelRow(line, protein_id(name), labels_of_row(line, cells, families))
+    others = table.others("id", "sequence", *LABEL_COLUMNS)
+    for line, (name, *cells) in table.select("id", *LABEL_COLUMNS, *others.values()):
+        labels = labels_of_row(line, cells[:5], families)
+        yield LabelRow(line, protein_id(name), labels, annotations(others, cells[5:]), cells[0] == NON_MEMBER)
+
+
+def annotations(names: Iterable[str], cells: Iterable[str]) -> Annotations:
+    pairs = zip(names, cells, strict=True)
+    return tuple((tidy_text(name), tidy_text(cell)) for name, cell in pairs if cell.lower() not in _NO_VALUE)
 
 
 def labels_of_row(line: int, cells: list[str], families: dict[str, Family]) -> tuple[Label, ...]:
@@ -63,7 +73,7 @@ def labels_of_row(line: int, cells: list[str], families: dict[str, Family]) -> t
     family, start, end, name, description = cells
     labels = parse_labels(family)
     if (name or description) and len(labels) == 1 and labels[0].family not in families:
-        families[labels[0].family] = _family(labels[0].family, name, description, "")
+        families[labels[0].family] = _family(labels[0].family, name, description)
     if not labels or (start.lower() in _NO_VALUE and end.lower() in _NO_VALUE):
         return labels
     first, last = _coordinate(line, "start", start), _coordinate(line, "end", end)
@@ -100,17 +110,43 @@ def read_families(table: Table) -> Iterator[Family]:
     ):
         if column not in columns and stand_in in columns:
             columns = columns | {column: columns[stand_in]}
-    if "family" not in columns or not columns.keys() & {"name", "description", "clan"}:
+    if "family" not in columns or not columns.keys() & {"name", "description", "clan", "parent"}:
         raise InputError("A table of families needs a header with the columns 'family' and 'name'.")
-    for _, (family, *cells) in Table(columns, table.rows).select("family", "name", "description", "clan"):
+    table = table._replace(columns=columns)
+    own = ("family", "name", "description", "clan", "parent")
+    others = table.others(*own)
+    for _, (family, name, description, clan, parent, *cells) in table.select(*own, *others.values()):
         for label in parse_labels(family):
-            yield _family(label.family, *cells)
+            yield _family(label.family, name, description, clan)._replace(
+                parent="".join(label.family for label in parse_labels(parent)[:1]),
+                annotations=annotations(others, cells),
+            )
+
+
+def with_ancestors(present: set[str], named: dict[str, Family]) -> dict[str, Family]:
+    """What is known of these families and of their parents, which need no members or row of their own."""
+    settled: set[str] = set()
+    for family in named:
+        path: dict[str, None] = {}
+        while family in named and family not in settled:
+            if family in path:
+                circle = [*path][[*path].index(family) :]
+                raise InputError(f"The parents go in a circle: {' > '.join([*circle[:9], family])}.")
+            path[family] = None
+            family = named[family].parent
+        settled.update(path)
+    kept = {}
+    for family in sorted(present & named.keys()):
+        while family and family not in kept:
+            kept[family] = named.get(family, Family(family))
+            family = kept[family].parent
+    return kept
 
 
 def _family(family: str, *texts: str) -> Family:
     tidied = (tidy_text(text[: limits.MAX_DESCRIPTION]) for text in texts)
-    cells: list[Any] = ["" if text in ("-", "\\N") else text for text in tidied]
-    return Family(family, *cells)
+    name, description, clan, *_ = *("" if text in ("-", "\\N") else text for text in tidied), ""
+    return Family(family, name, description, clan)
 
 
 def _with_default_columns(table: Table) -> Table:
@@ -123,7 +159,7 @@ def _with_default_columns(table: Table) -> Table:
             columns = columns | {column: columns[stand_in]}
     if not columns.keys() >= {"id", "family"}:
         raise _no_header()
-    return Table(columns, table.rows)
+    return table._replace(columns=columns)
 
 
 def _two_or_four_columns(table: Table) -> Iterator[tuple[int, list[str]]]:

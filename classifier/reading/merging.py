@@ -52,7 +52,8 @@ def _labelled(entry: Entry, rows: list[LabelRow]) -> Entry:
     for row in rows:
         labels += row.labels
         check_fit(row, entry.sequence)
-    return Entry(entry.id, entry.sequence, labels, entry.fault)
+    notes = tuple(dict(note for row in rows for note in row.annotations).items())
+    return Entry(entry.id, entry.sequence, labels, entry.fault, notes, any(row.non_member for row in rows))
 
 
 def merge(entries: list[Entry], report: list[str]) -> list[Protein]:
@@ -60,17 +61,19 @@ def merge(entries: list[Entry], report: list[str]) -> list[Protein]:
     proteins: dict[str, Protein] = {}
     left_out = defaultdict(list)
     merged, conflicting = [], []
-    for name, sequence, labels, fault in entries:
-        if not sequence or not labels:
+    for name, sequence, labels, fault, notes, non_member in entries:
+        if not sequence or not (labels or non_member):
             left_out[_reason(fault)].append(name)
             continue
         if twin := proteins.get(sequence):
             merged.append(f"{name} = {twin.id}")
             if set(twin.families) != {label.family for label in labels}:
                 conflicting.append(f"{name} ({_joined(labels)}) = {twin.id} ({_joined(twin.labels)})")
-            name, labels = twin.id, twin.labels + labels
-        proteins[sequence] = Protein(name, sequence, _distinct(labels) if len(labels) > 1 else labels)
-    if not proteins:
+            name, labels, notes = twin.id, twin.labels + labels, twin.annotations or notes
+        proteins[sequence] = Protein(name, sequence, _distinct(labels) if len(labels) > 1 else labels, notes)
+    non_members = [protein.id for protein in proteins.values() if not protein.labels]
+    if len(non_members) == len(proteins):
+        left_out[_reason("")] += non_members
         reasons = "; ".join(f"{len(names):,} {reason}" for reason, names in left_out.items())
         remedy = (
             " Write the family as each header's second word ('>P0A7V8 PF00163'), or give a table of labels "
@@ -80,6 +83,7 @@ def merge(entries: list[Entry], report: list[str]) -> list[Protein]:
         raise InputError(f"No protein of the reference can be used: {reasons}.{remedy if unlabelled else ''}")
     for reason, names in left_out.items():
         _note(report, f"Proteins left out {reason}", names)
+    _note(report, "Proteins labelled '-', kept as known non-members of every family", non_members)
     _note(report, "Duplicate sequences, merged under the first id", merged)
     _note(report, "Conflicting labels on identical sequences, all of which were kept", conflicting)
     _note_look_alikes(proteins.values(), report)

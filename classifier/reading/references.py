@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from classifier.core.references import Family, Reference
+from classifier.core.references import Family, Layout, Reference
 from classifier.errors import InputError
 from classifier.reading import limits, sources, streams, tables, wrong_formats
-from classifier.reading.labels import LabelRow, read_families, read_label_rows
+from classifier.reading.labels import LabelRow, read_families, read_label_rows, with_ancestors
 from classifier.reading.merging import apply_labels, join_by_position, merge
 from classifier.reading.sources import Entry
 from classifier.reading.tables import Table
@@ -26,7 +26,11 @@ class _File(NamedTuple):
 
 
 def read_reference(
-    paths: Sequence[Path], *, labels: Path | None = None, families: Path | None = None
+    paths: Sequence[Path],
+    *,
+    labels: Path | None = None,
+    families: Path | None = None,
+    layout: Layout | None = None,
 ) -> Reference:
     """Each file's kind is told by its content, so tables of labels and names may stand among `paths` too."""
     named: dict[str, Family] = {}
@@ -62,7 +66,7 @@ def read_reference(
     present = {label.family for protein in proteins for label in protein.labels}
     if families and not present & named.keys():
         report.append(f"{families.name} names none of the reference's families.")
-    return Reference(proteins, {key: named[key] for key in named if key in present}, report)
+    return Reference(proteins, with_ancestors(present, named), report)
 
 
 @contextmanager

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from classifier.core.references import Family, Label
+from classifier.core.references import Annotations, Family, Label
 from classifier.errors import InputError
 from classifier.reading import limits, streams
 from classifier.reading.fasta import parse_fasta
 from classifier.reading.labels import (
     LABEL_COLUMNS,
+    NON_MEMBER,
     LabelRow,
     check_fit,
     labels_of_row,
@@ -41,6 +42,8 @@ class Entry(NamedTuple):
     sequence: str  # Empty when it cannot be used.
     labels: tuple[Label, ...]
     fault: str = ""
+    annotations: Annotations = ()
+    non_member: bool = False  # Known to be in none of the families.
 
 
 def from_fasta(
@@ -51,6 +54,7 @@ def from_fasta(
     for record in parse_fasta(blocks, limits.MAX_REFERENCE_PROTEINS):
         _, name, description, sequence, length, note = record[:6]
         labels: tuple[Label, ...] = ()
+        word = ""
         if labelled and ";" in description and (pfam := _PFAM_HEADER.match(description)):
             families.setdefault(pfam[1], Family(pfam[1], pfam[2]))
             labels = (Label(pfam[1], 1, length),)
@@ -59,7 +63,7 @@ def from_fasta(
             labels = (Label(word, 1, length),) if _SCOP_FAMILY.fullmatch(word) else parse_labels(word)
         if "(Fragment" in description and " OS=" in description:
             sequence, note = "", FRAGMENT
-        yield Entry(name, sequence, labels, "" if sequence else note)
+        yield Entry(name, sequence, labels, "" if sequence else note, (), word == NON_MEMBER)
     words.judge(report)
 
 
@@ -120,7 +124,7 @@ def from_table(table: Table, families: dict[str, Family]) -> Iterator[Entry]:
         is_fragment = fragment.lower() not in ("", "-", "no", "false", "0")
         entry = _entry(protein_id(name) or f"sequence_{count}", text, labels, is_fragment)
         check_fit(LabelRow(line, entry.id, labels), entry.sequence)
-        yield entry
+        yield entry._replace(non_member=cells[0] == NON_MEMBER)
     if nucleotides > 0.9 * count:
         raise InputError("The column of sequences holds nucleotides, not proteins. Translate them first.")
 

@@ -17,8 +17,8 @@ from classifier.reading.bundles import open_zip
 _COLUMN_NAMES = {
     "id": "id proteinid sequenceid seqid swissprotaccessionid entry accession proteinaccession uniprotid "
     "uniprot identifier geneid locustag protein gene",
-    "family": "family familyid pfam pfamid pfamaccession familyaccession families proteinfamily label "
-    "proteinfamilies class",
+    "family": "family familyid genefamily nodeid pfam pfamid pfamaccession familyaccession "
+    "families proteinfamily label proteinfamilies class",
     "start": "start from begin domainstart",
     "end": "end to stop domainend",
     "sequence": "sequence sequences seq proteinsequence aminoacidsequence",
@@ -27,8 +27,10 @@ _COLUMN_NAMES = {
     "family_description": "familydescription",
     "name": "name shortname",
     "description": "description desc",
+    "parent": "parent parentid parentfamily parentnodeid",
     "clan": "clan clanid clanaccession",
 }
+_ANNOTATIONS = {name: name for name in ("product", "gene", "organism", "ec", "go", "interpro")}
 _PFAM_CLANS_COLUMNS = {"family": 0, "clan": 1, "name": 3, "description": 4}
 _MAX_TITLE_ROWS = 30
 _MAX_WORKBOOK_BYTES = 500_000_000
@@ -43,13 +45,20 @@ class Table(NamedTuple):
 
     columns: dict[str, int]
     rows: Rows
+    header: tuple[str, ...] = ()
 
     def has(self, *names: str) -> bool:
         return all(name in self.columns for name in names)
 
-    def select(self, *names: str) -> Rows:
-        """The named cells of each row; empty for a column that is absent."""
-        places = [self.columns.get(name, -1) for name in names]
+    def others(self, *names: str) -> dict[str, int]:
+        """The columns but these, under their names as annotations."""
+        taken = {self.columns.get(name) for name in names}
+        titles = {title.strip(): place for place, title in enumerate(self.header) if place not in taken}
+        return {_ANNOTATIONS.get(_plain(title), title): place for title, place in titles.items() if title}
+
+    def select(self, *names: str | int) -> Rows:
+        """The named or numbered cells of each row; empty for a column that is absent."""
+        places = [name if isinstance(name, int) else self.columns.get(name, -1) for name in names]
         padding = [""] * (max(places) + 2)  # For short rows; an absent column reads the last of it.
         for line, cells in self.rows:
             yield line, list(map(str.strip, map((cells + padding).__getitem__, places)))
@@ -139,7 +148,7 @@ def _find_header(rows: Rows) -> Table:
     for column, number in columns.items():
         if column in ("id", "family", "start", "end", "sequence") and names.count(names[number]) > 1:
             raise InputError(f"Line {line} has two columns called {header[number]!r}. Rename one.")
-    return Table(columns, _body(_without_comments(chain(head[place + 1 :], rows)), header))
+    return Table(columns, _body(_without_comments(chain(head[place + 1 :], rows)), header), tuple(header))
 
 
 def _body(rows: Rows, header: list[str]) -> Rows:

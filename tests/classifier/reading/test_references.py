@@ -51,8 +51,8 @@ def test_the_second_word_is_the_family(read):
     reference = read(
         f">a PF00085.23\n{A}\n>b PF00186;PF00303 a protein\n{B}\n", f">c kinase\n{C}\n>d -\n{C}K"
     )
-    assert families(reference) == {"a": ("PF00085",), "b": ("PF00186", "PF00303"), "c": ("kinase",)}
-    assert reference.report == ["Proteins left out with no family: 1 (d)."]
+    assert families(reference) == {"a": ("PF00085",), "b": ("PF00186", "PF00303"), "c": ("kinase",), "d": ()}
+    assert reference.report == ["Proteins labelled '-', kept as known non-members of every family: 1 (d)."]
 
 
 def test_a_description_may_follow_a_family_that_repeats(read):
@@ -184,8 +184,8 @@ TABLES = {
     "b;DHFR type 1;1.001;1.400\n",
     "quoted": '"Protein ID","Family","From","To"\r\n"a","Trx",2,50\r\n'
     '"b","DHFR type 1","1,001","1,400"\r\n,,,\r\n',
-    "padded, reordered": "end, notes, family, id, start\n50.0, x, Trx , a, 2.0\n"
-    "1.4E+03, y, DHFR\xa0type 1, b, 1001\n",
+    "padded, reordered": "end, notes, family, id, start\n50.0, , Trx , a, 2.0\n"
+    "1.4E+03, , DHFR\xa0type 1, b, 1001\n",
     "pandas' index": ",id,family,start,end\n0,a,Trx,2,50\n1,b,DHFR type 1,1001,1400\n",
     "ids under Sequence": "Sequence,Pfam,Begin,Stop\na,Trx,2,50\nb,DHFR type 1,1001,1400\n",
     "no header": "a\tTrx\t2\t50\nb\tDHFR type 1\t1001\t1400\n",
