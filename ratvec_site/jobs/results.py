@@ -1,8 +1,10 @@
 """Reading a finished job: its table, one prediction, or a whole download."""
 
+import tempfile
 from collections.abc import Iterator
 from itertools import chain
 
+from django.conf import settings
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -15,13 +17,27 @@ from classifier.output.results import Results
 from ratvec_site import storage
 from ratvec_site.database import hang_up
 from ratvec_site.jobs.models import Job, Status
-from ratvec_site.jobs.table import Table
+from ratvec_site.jobs.table import Table, build, merge
 from ratvec_site.refusals import Unavailable, WrongState
 
 
 def table(job: Job) -> Table:
     _require_finished(job)
     return Table(storage.files.map(job.table_file))
+
+
+def chunk_table(results: Results) -> bytes:
+    return build(results.rows(), results.records)
+
+
+def join_tables(job: Job, name: str) -> str:
+    """Store the table of the whole job under about this name, and return the name."""
+    parts = (Table(storage.read(part)) for part in job.chunks.values_list("table_file", flat=True))
+    folder = settings.FILE_UPLOAD_TEMP_DIR
+    with tempfile.TemporaryFile(dir=folder) as file, tempfile.TemporaryFile(dir=folder) as scratch:
+        merge(parts, file, scratch)
+        file.seek(0)
+        return storage.files.save(name, file)
 
 
 def prediction(job: Job, record: int) -> Prediction:
