@@ -31,6 +31,7 @@ MAX_ACTIVE_JOBS = _number("RATVEC_MAX_ACTIVE_JOBS", 100)
 MAX_STORED_PROTEINS = _number("RATVEC_MAX_STORED_PROTEINS", 50_000_000)
 UNIPROT_URL = _env.str("RATVEC_UNIPROT_URL", "https://rest.uniprot.org")
 PFAM_URL = _env.str("RATVEC_PFAM_URL", "https://ftp.ebi.ac.uk/pub/databases/Pfam/current_release")
+GO_URL = _env.str("RATVEC_GO_URL", "https://current.geneontology.org/ontology")
 
 # Who may reach it
 
@@ -106,6 +107,8 @@ STORAGES = {
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000  # Pasted text. Files go to disk.
+DATA_UPLOAD_MAX_NUMBER_FILES = 5_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The comparison's form has a field for each sample.
 
 # Django
 

@@ -5,7 +5,6 @@ import time
 
 from django.db import InterfaceError, OperationalError, connection
 
-from classifier.core.options import Options
 from classifier.errors import ModelError
 from classifier.methods.classifying import classify_batch
 from ratvec_site import celery, storage
@@ -59,7 +58,7 @@ def _classify(chunk: Chunk) -> None:
     if chunk.convicted:
         logger.warning("%s: skipped, as it crashes workers.", chunk)
         records = [record._replace(sequence="", note=CRASH_NOTE) for record in records]
-    results = classify_batch(job.model.open(), records, Options(job.neighbours, job.sensitive))
+    results = classify_batch(job.open_model(), records, job.options)
     queue.store(chunk, results)
 
 

@@ -1,25 +1,18 @@
 """The shapes of requests and answers, from which the OpenAPI schema is made."""
 
 import io
-import math
 from typing import IO, Any
 
 from rest_framework import serializers as s
 
-from classifier.core.options import DEFAULT_NEIGHBOURS, MAX_NEIGHBOURS
 from classifier.errors import InputError
+from classifier.output.predictions import NEIGHBOUR_KEYS, Neighbour, Region, Row
+from ratvec_site.api.declared import FiniteField, chosen_option_fields, described, option_fields
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs import table, waiting
 from ratvec_site.jobs.models import NAME_LENGTH, Job
 
 MAX_PAGE_SIZE = 1000
-
-
-class FiniteField(s.FloatField):
-    def to_internal_value(self, data: Any) -> float:
-        if not math.isfinite(number := super().to_internal_value(data)):
-            self.fail("invalid")
-        return number
 
 
 def _text(meaning: str, **options: Any) -> s.CharField:
@@ -34,8 +27,9 @@ class SubmissionSerializer(s.Serializer):
     sequences = _text("FASTA or one bare sequence, in place of `file`.")
     model = _text("`name` or `name:version`. Without it, the default model.")
     name = _text("Without it, the file's name.", max_length=NAME_LENGTH)
-    neighbours = s.IntegerField(min_value=1, max_value=MAX_NEIGHBOURS, default=DEFAULT_NEIGHBOURS)
-    sensitive = s.BooleanField(default=False, help_text="Look harder for distant relatives.")
+
+    def get_fields(self) -> dict[str, s.Field]:
+        return super().get_fields() | option_fields()
 
     def arguments(self) -> tuple[IO[bytes], dict[str, Any]]:
         """The proteins, and the options for `submit`."""
@@ -98,9 +92,12 @@ class JobSerializer(s.ModelSerializer):
         model = Job
         fields = read_only_fields = (
             *("id", "name", "status", "error", "total", "done", "assigned", "unassigned", "skipped"),
-            *("queue_place", "seconds_left", "model", "caveat", "neighbours", "sensitive", "program_version"),
+            *("queue_place", "seconds_left", "model", "caveat", "program_version"),
             *("shared", "page", "created_at", "started_at", "ended_at", "expires_at"),
         )
+
+    def get_fields(self) -> dict[str, s.Field]:
+        return super().get_fields() | chosen_option_fields()
 
     def get_error(self, job: Job) -> str | None:
         return job.error or None
@@ -122,64 +119,12 @@ class ModelSerializer(s.ModelSerializer):
 
 # The rest only describe: the classifier's own objects are sent as they are.
 
-
-class RowSerializer(s.Serializer):
-    """A row of the result table. null is an empty cell."""
-
-    record = s.IntegerField()
-    id = s.CharField()
-    description = s.CharField(allow_blank=True)
-    length = s.IntegerField()
-    status = s.ChoiceField(table.STATUSES)
-    family = s.CharField(allow_null=True)
-    family_name = s.CharField(allow_null=True)
-    confidence = s.FloatField(allow_null=True)
-    nearest_family = s.CharField(allow_null=True)
-    neighbour = s.CharField(allow_null=True)
-    identity = s.FloatField(allow_null=True)
-    coverage = s.FloatField(allow_null=True)
-    evalue = s.FloatField(allow_null=True)
-    distance = s.FloatField(allow_null=True)
-    note = s.CharField(allow_null=True)
-    family_confidence = s.CharField(allow_null=True)
-    clan = s.CharField(allow_null=True)
-    product = s.CharField(allow_null=True)
-    go = s.CharField(allow_null=True)
-    ec = s.CharField(allow_null=True)
-    interpro = s.CharField(allow_null=True)
-    sample = s.CharField(allow_null=True)
-    contig = s.CharField(allow_null=True)
-    start = s.IntegerField(allow_null=True)
-    end = s.IntegerField(allow_null=True)
-    strand = s.CharField(allow_null=True)
+RowSerializer = described(Row, description=s.CharField(allow_blank=True))
+NeighbourSerializer = described(Neighbour, NEIGHBOUR_KEYS)
+RegionSerializer = described(Region, neighbours=NeighbourSerializer(many=True))
 
 
-class NeighbourSerializer(s.Serializer):
-    id = s.CharField()
-    family = s.CharField()
-    identity = s.FloatField()
-    coverage = s.FloatField()
-    evalue = s.FloatField()
-    distance = s.FloatField()
-    bits = s.FloatField()
-    query_start = s.IntegerField()
-    query_end = s.IntegerField()
-    start = s.IntegerField()
-    end = s.IntegerField()
-    cigar = s.CharField(allow_blank=True)
-
-
-class RegionSerializer(s.Serializer):
-    family = s.CharField()
-    family_name = s.CharField(allow_null=True)
-    start = s.IntegerField()
-    end = s.IntegerField()
-    confidence = s.FloatField()
-    approximate = s.BooleanField()
-    neighbours = NeighbourSerializer(many=True)
-
-
-class PredictionSerializer(RowSerializer):
+class PredictionSerializer(RowSerializer):  # type: ignore[valid-type,misc]
     """A row with its evidence, as in JSON Lines."""
 
     neighbours = NeighbourSerializer(many=True)

@@ -12,12 +12,11 @@ import httpx
 from classifier.core.progress import Progress
 from classifier.errors import InputError
 from ratvec_site.cli.bars import say
+from ratvec_site.retrying import NotNow, may_pass, patiently
 
 # Seconds of trying again. An address that never answered is more likely mistyped than restarting.
 PATIENCE = 600
 FIRST_PATIENCE = 5
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30
-_PASSING = (408, 429, 500, 502, 503, 504)
 
 Job = dict[str, Any]
 T = TypeVar("T")
@@ -25,12 +24,6 @@ T = TypeVar("T")
 
 class ServiceError(OSError):
     """The service, or the job on it, failed."""
-
-
-class _NotNow(Exception):
-    def __init__(self, cause: str, retry_after: str) -> None:
-        super().__init__(cause)
-        self.seconds = int(retry_after) if retry_after.isdecimal() else 0
 
 
 class Client:
@@ -95,23 +88,23 @@ class Client:
             raise InputError(f"{self.site} does not answer as a RatVec service. Check --server.") from None
 
     def _retrying(self, attempt: Callable[[], T]) -> T:
-        failing_since, pause = None, _FIRST_PAUSE
-        while True:
-            try:
-                return attempt()
-            except (httpx.RequestError, _NotNow) as error:
-                cause = (
-                    f"No answer from {self.site}: {error}" if isinstance(error, httpx.RequestError) else error
-                )
-                delay = max(pause, getattr(error, "seconds", 0))
-                if failing_since is None:
-                    failing_since = time.monotonic()
-                    if delay <= self._patience:
-                        say(f"{str(cause).rstrip('.')}. Trying again.")
-                if time.monotonic() + delay > failing_since + self._patience:
-                    raise ServiceError(str(cause).rstrip(".")) from None
-                time.sleep(delay)
-                pause = min(2 * pause, _LONGEST_PAUSE)
+        told = False
+
+        def tell_once(error: Exception) -> None:
+            nonlocal told
+            if not told:
+                say(f"{self._cause(error)}. Trying again.")
+            told = True
+
+        try:
+            return patiently(attempt, lambda: self._patience, tell_once)
+        except (httpx.RequestError, NotNow) as error:
+            raise ServiceError(self._cause(error)) from None
+
+    def _cause(self, error: Exception) -> str:
+        return (str(error) if isinstance(error, NotNow) else f"No answer from {self.site}: {error}").rstrip(
+            "."
+        )
 
     def _check(self, response: httpx.Response) -> httpx.Response:
         self._patience = PATIENCE
@@ -122,8 +115,8 @@ class Client:
             cause = str(response.json()["detail"])
         except (ValueError, KeyError, TypeError):
             cause = f"{self.site} answered {response.status_code} {response.reason_phrase}."
-        if response.status_code in _PASSING:
-            raise _NotNow(cause, response.headers.get("Retry-After", ""))
+        if may_pass(response):
+            raise NotNow(cause, response)
         if response.is_redirect:  # Following it would send the sequences to an address that nobody named.
             raise InputError(f"{self.site} redirects to {response.headers.get('Location')}. Check --server.")
         if response.status_code == 401:

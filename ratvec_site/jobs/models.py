@@ -12,9 +12,12 @@ from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.core.options import DEFAULT_NEIGHBOURS
+from classifier.core.options import Options
+from classifier.model import Model
 from ratvec_site.accounts.callers import digest
+from ratvec_site.catalogue import files
 from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.jobs.fields import OptionsField
 from ratvec_site.leases import Leased
 
 NAME_LENGTH = 200
@@ -62,8 +65,9 @@ class Job(models.Model):
     fingerprint = models.CharField(max_length=64, blank=True)  # Of the request that carried the key.
 
     model = models.ForeignKey(ModelVersion, models.PROTECT, related_name="jobs")
-    neighbours = models.PositiveSmallIntegerField(default=DEFAULT_NEIGHBOURS)
-    sensitive = models.BooleanField(default=False)
+    # The folder that gave its results. The version moves on to another when it is rebuilt.
+    model_key = models.UUIDField(db_index=True, editable=False)
+    options = OptionsField(default=Options, editable=False)
     program_version = models.CharField(max_length=40)
 
     status = models.CharField(max_length=10, choices=Status, db_index=True)
@@ -125,6 +129,18 @@ class Job(models.Model):
             return None
         elapsed = max((timezone.now() - self.started_at).total_seconds(), 0)
         return round(elapsed * (self.total - self.done) / (self.done - self.done_at_start))
+
+    @property
+    def neighbours(self) -> int:
+        return self.options.neighbours
+
+    @property
+    def sensitive(self) -> bool:
+        return self.options.sensitive
+
+    def open_model(self) -> Model:
+        """The very model that its results refer to, which may be outdated by now."""
+        return files.open_model(ModelVersion(key=self.model_key).prefix)
 
     def convictions(self) -> "models.QuerySet[Chunk]":
         return self.chunks.filter(crashes__gte=Chunk.MAX_CRASHES)

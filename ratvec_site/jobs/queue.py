@@ -1,12 +1,10 @@
 """The workers' side of a job: taking the next step fairly, and storing what it gave."""
 
 import logging
-import tempfile
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce, Now
@@ -14,8 +12,8 @@ from django.db.models.functions import Coalesce, Now
 from classifier import __version__
 from classifier.output.results import Results
 from ratvec_site import storage
-from ratvec_site.jobs import table
 from ratvec_site.jobs.models import ACTIVE, Chunk, Job, Lane, Merge, Status
+from ratvec_site.jobs.results import chunk_table, join_tables
 from ratvec_site.leases import State
 
 logger = logging.getLogger(__name__)
@@ -31,6 +29,9 @@ def jobs_with_waiting_steps() -> QuerySet[Job]:
 
 def claim() -> Chunk | Merge | None:
     while job := jobs_with_waiting_steps().select_related("model").first():
+        if job.model_key != job.model.key:
+            _start_over(job)
+            continue
         with transaction.atomic():
             if (step := _next_step(job)) and step.claim():
                 if _take_turn(job):
@@ -38,6 +39,16 @@ def claim() -> Chunk | Merge | None:
                     return step
                 transaction.set_rollback(True)
     return None
+
+
+@transaction.atomic
+def _start_over(job: Job) -> None:
+    """Its model has been rebuilt, and results of the two cannot be mixed. Running steps lose their leases."""
+    counts = dict.fromkeys(("assigned", "unassigned", "skipped", "done_at_start"), 0)
+    if _while_active(job).filter(model_key=job.model_key).update(model_key=job.model.key, **counts):
+        job.chunks.update(state=State.WAITING, failures=0, crashes=0, results_file="", table_file="")
+        Merge.objects.filter(job=job).delete()
+        logger.info("%s starts over, as its model has been rebuilt.", job)
 
 
 def _next_step(job: Job) -> Chunk | Merge | None:
@@ -65,7 +76,7 @@ def store(chunk: Chunk, results: Results) -> None:
     stem = f"{job.prefix}/{chunk.first}-{chunk.pk}-{chunk.attempts}"
     files = {
         "results_file": storage.write(f"{stem}.results", results.to_bytes()),
-        "table_file": storage.write(f"{stem}.table", table.build(rows, results.records)),
+        "table_file": storage.write(f"{stem}.table", chunk_table(results)),
     }
     counts = {status: F(status) + count for status, count in Counter(row.status for row in rows).items()}
 
@@ -84,12 +95,7 @@ def store(chunk: Chunk, results: Results) -> None:
 
 def merge(step: Merge) -> None:
     job = step.job
-    parts = (table.Table(storage.read(name)) for name in job.chunks.values_list("table_file", flat=True))
-    folder = settings.FILE_UPLOAD_TEMP_DIR
-    with tempfile.TemporaryFile(dir=folder) as file, tempfile.TemporaryFile(dir=folder) as scratch:
-        table.merge(parts, file, scratch)
-        file.seek(0)
-        name = storage.files.save(f"{job.prefix}/all-{step.attempts}.table", file)
+    name = join_tables(job, f"{job.prefix}/all-{step.attempts}.table")
     _commit(step, lambda: job.end(Status.FINISHED, table_file=name), [name])
 
 

@@ -2,14 +2,15 @@
 
 import hashlib
 import logging
-from typing import IO
+from dataclasses import asdict
+from typing import IO, Any
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Count, F, Q, Sum
 
 from classifier import __version__
-from classifier.core.options import DEFAULT_NEIGHBOURS
+from classifier.core.options import DEFAULTS, Options
 from classifier.core.records import Record, batches, pack_records, unpack_records
 from classifier.reading.fasta import read_fasta
 from ratvec_site import storage
@@ -33,15 +34,18 @@ def submit(
     *,
     model: str = "",
     name: str = "",
-    neighbours: int = DEFAULT_NEIGHBOURS,
-    sensitive: bool = False,
     idempotency_key: str = "",
+    **chosen: Any,
 ) -> Job:
-    """Read the whole file and queue it. Every refusal is an InputError, and leaves nothing behind."""
+    """Read the whole file and queue it. Every refusal is an InputError, and leaves nothing behind.
+
+    `chosen` are the fields of `Options`.
+    """
     caller.admit()
+    options = Options(**chosen)
     key, fingerprint = None, ""
     if idempotency_key:
-        fingerprint = digest(_checksum(file), model, name, neighbours, sensitive)
+        fingerprint = digest(_checksum(file), model, name, *_identity(options))
         key = _scoped(idempotency_key, caller, fingerprint)
         if earlier := _earlier(key, fingerprint):
             return earlier
@@ -49,15 +53,16 @@ def submit(
     lane = digest("user", caller.user.pk) if caller.user else digest("address", caller.address)
     _check_quota(caller, lane, proteins=1)
     with transaction.atomic():
+        version = versions.choose(model)
         job = Job.with_hidden.create(
             status=RECEIVING,
             name="".join(filter(str.isprintable, " ".join(name.split())))[:NAME_LENGTH],
             owner=caller.user,
             visitor="" if caller.user else caller.visitor,
             lane=Lane.objects.get_or_create(key=lane)[0],
-            model=versions.choose(model),
-            neighbours=neighbours,
-            sensitive=sensitive,
+            model=version,
+            model_key=version.key,
+            options=options,
             program_version=__version__,
             fingerprint=fingerprint,
         )
@@ -84,7 +89,9 @@ def read_chunk(chunk: Chunk) -> list[Record]:
 
 def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
     chunks = []
-    for records in batches(read_fasta(file), SENSITIVE_CHUNK_RESIDUES if job.sensitive else CHUNK_RESIDUES):
+    for records in batches(
+        read_fasta(file), SENSITIVE_CHUNK_RESIDUES if job.options.sensitive else CHUNK_RESIDUES
+    ):
         first, last = records[0].number, records[-1].number
         if first > 1:  # A large file takes a while.
             hang_up()
@@ -138,6 +145,13 @@ def _earlier(key: str, fingerprint: str) -> Job | None:
     if job and job.fingerprint != fingerprint:
         raise KeyReused("This Idempotency-Key was already used for other sequences or options.")
     return job
+
+
+def _identity(options: Options) -> list[object]:
+    """Options left at their defaults do not count, so a stored key outlasts a release that adds one."""
+    first = {"neighbours": options.neighbours, "sensitive": options.sensitive}
+    changed = asdict(options).items() - asdict(DEFAULTS).items() - first.items()
+    return [*first.values(), *sorted(changed)]
 
 
 def _checksum(file: IO[bytes]) -> str:

@@ -62,7 +62,7 @@ def test_standard_input_may_be_a_pipe(service, expected):
 
 
 def test_lost_answers_make_one_job_and_a_whole_result(ratvec, proxy, expected, monkeypatch):
-    monkeypatch.setattr(client, "_FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("ratvec_site.retrying.FIRST_PAUSE", 0.01)
     jobs, downloads = [], []
 
     def meddle(request, answer):

@@ -1,4 +1,6 @@
+import shutil
 import time
+import uuid
 from datetime import timedelta
 
 import pytest
@@ -158,3 +160,21 @@ def test_deleting_a_user_deletes_their_jobs(submit, alice, client, data_folder):
     assert client.get(f"/api/v1/jobs/{job.id}/").status_code == 404
     sweep.remove_old_jobs()
     assert not list(data_folder.glob("jobs/*"))
+
+
+def test_only_unfinished_jobs_move_to_a_rebuilt_model(
+    finished_job, submit, proteins, expected, work, model, data_folder
+):
+    before, old_key = downloaded(finished_job), model.key
+    job = submit(proteins(3))
+    tasks.run_next()
+    late = queue.claim()
+    old_folder, model.key = model.folder(), uuid.uuid4()
+    shutil.copytree(old_folder, data_folder / model.prefix)
+    model.save()
+    tasks.run_next()
+    tasks._classify(late)
+    work()
+    assert downloaded(job) == expected(proteins(3)) and downloaded(finished_job) == before
+    assert (job.model_key, finished_job.model_key) == (model.key, old_key)
+    assert [chunk.attempts for chunk in job.chunks.all()] == [2, 2, 1]
