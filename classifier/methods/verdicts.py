@@ -53,20 +53,26 @@ def judge(searcher: Searcher, proteins: Proteins, trials: list[Trial], threads: 
 
 
 def summarise(verdicts: Verdicts) -> dict[str, Any]:
-    """Accuracy, recall and precision are of proteins held out at random; the bands add whole clusters."""
-    usual = verdicts[(verdicts.kind == "random") & verdicts.known]
+    """See `held_out`. A protein counts as a member only if its families have others to be found."""
     members = verdicts[np.isin(verdicts.kind, ["random", "distant"]) & verdicts.known]
+    typical, distant = (members[members.kind == kind] for kind in ("random", "distant"))
     strangers = verdicts[verdicts.kind == "stranger"]
     whole = verdicts[np.isin(verdicts.kind, ["random", "distant", "stranger"])]
     excess = np.bincount(np.minimum(whole.confidence * 10, 9).astype(int), whole.confidence - whole.right)
     band = np.searchsorted(_BANDS[1:-1], members.identity, side="right")
+    fractions = {
+        "accuracy": (members.right.sum(), len(members)),
+        "typical_accuracy": (typical.right.sum(), len(typical)),
+        "distant_accuracy": (distant.right.sum(), len(distant)),
+        "recall": (members.good.sum(), members.wanted.sum()),
+        "precision": (members.good.sum(), members.made.sum()),
+        "false_assignments": ((strangers.made > 0).sum(), len(strangers)),
+        "calibration_error": (np.abs(excess).sum(), len(whole)),
+    }
     return {
         "queries": len(members),
-        "accuracy": _share(usual.right.sum(), len(usual)),
-        "recall": _share(usual.good.sum(), usual.wanted.sum()),
-        "precision": _share(usual.good.sum(), usual.made.sum()),
-        "false_assignments": _share((strangers.made > 0).sum(), len(strangers)),
-        "calibration_error": _share(np.abs(excess).sum(), len(whole)),
+        **{name: _share(*fraction) for name, fraction in fractions.items()},
+        "counts": {name: int(count) for name, (_, count) in fractions.items()},
         "by_identity": [
             {
                 "band": f"{low}-{high}%",
