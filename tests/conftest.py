@@ -6,7 +6,8 @@ import pytest
 
 from classifier.core.references import Reference
 
-STARTER = Path(__file__).parent.parent / "classifier" / "data"
+REFERENCE = Path(__file__).parent / "reference"
+LIBRARY = REFERENCE / "library.hmm.xz"
 # The families of the proteins in tests/inputs.
 INPUT_FAMILIES = {"PF00163", "PF01479", "PF00044", "PF02800", "PF00085", "PF00186", "PF00121"}
 
@@ -21,15 +22,16 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session")
 def starter_reference():
+    """The starter of the first release: proteins alone."""
     from classifier.reading.references import read_reference
 
-    tables = {"labels": STARTER / "domains.tsv.xz", "families": STARTER / "families.tsv"}
-    return read_reference([STARTER / "reference.fasta.xz"], **tables)
+    tables = {"labels": REFERENCE / "domains.tsv.xz", "families": REFERENCE / "families.tsv"}
+    return read_reference([REFERENCE / "reference.fasta.xz"], **tables)
 
 
 @pytest.fixture(scope="session")
 def small_reference(starter_reference):
-    """About 300 of the starter's proteins."""
+    """About 300 proteins."""
     members = defaultdict(list)
     for protein in starter_reference.proteins:
         if len(protein.sequence) < 700:
@@ -66,3 +68,11 @@ def small_model(small_model_path):
     from classifier.model import Model
 
     return Model.open(small_model_path)
+
+
+@pytest.fixture(scope="session")
+def small_hmms():
+    """Pfam's profiles for the families of tests/inputs, a few repeats and some sister families."""
+    from classifier.reading.hmms import read_hmms
+
+    return read_hmms(LIBRARY)[0]

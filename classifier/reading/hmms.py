@@ -1,0 +1,115 @@
+"""Libraries of HMMER 3 profiles, as text or binary."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from classifier.core.references import Family
+from classifier.errors import InputError
+from classifier.reading import limits, streams
+from classifier.reading.labels import tidy_text
+
+MAX_PROFILE_COLUMNS = 10_000  # Aligning takes memory by the square of this.
+MAX_LIBRARY_COLUMNS = 30_000_000  # Several times Pfam.
+
+_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=HMMER\d[/.])")
+_BINARY = re.compile(rb"[\xb0-\xbf]\xed\xed\xe8")
+_PRESSED = re.compile(rb".[\xe6\xf0]\xe6\xb3|\xd3\xd3\xc9\xb3")  # .h3f, .h3p and .h3i.
+_SUM_TOLERANCE = 0.01
+
+
+def is_library(path: Path) -> bool:
+    """Told by content, under any compression. True also of those that `read_hmms` refuses by name."""
+    with path.open("rb") as file:
+        head = next(streams.expand(file, limits.MAX_REFERENCE_BYTES), b"")
+    return any(kind.match(head) for kind in (_TEXT, _BINARY, _PRESSED))
+
+
+def read_hmms(path: Path) -> tuple[dict[str, Any], dict[str, Family]]:
+    """The profiles and their families, by id: the accession without its version, or else the name."""
+    from pyhmmer.plan7 import HMMFile
+
+    hmms: dict[str, Any] = {}
+    families, columns = {}, 0
+    # HMMER reads a plain file several times as fast as a Python stream.
+    with tempfile.NamedTemporaryFile() as plain:
+        _unpack(path, plain)
+        try:
+            with HMMFile(plain.name, db=False) as library:
+                for hmm in library:
+                    family = _family(hmm)
+                    _check(hmm, family.name)
+                    if hmms.setdefault(family.id, hmm) is not hmm and hmms[family.id] != hmm:
+                        raise InputError(
+                            f"Two different profiles are called {family.id!r}. Give each its own "
+                            "accession (ACC), or its own name (NAME) if it has no accession."
+                        )
+                    families[family.id] = family
+                    if (columns := columns + hmm.M) > MAX_LIBRARY_COLUMNS:
+                        raise InputError(
+                            f"The library has more than {MAX_LIBRARY_COLUMNS:,} columns. Split it into parts."
+                        )
+        except InputError:
+            raise
+        except (ValueError, EOFError, RuntimeError) as error:
+            if type(error).__name__ == "AlphabetMismatch":
+                raise _not_protein("One of the profiles") from None
+            raise _damaged(list(families)) from None
+    if not hmms:
+        raise _damaged([])
+    return hmms, families
+
+
+def _unpack(path: Path, plain: Any) -> None:
+    with path.open("rb") as file:
+        blocks = streams.expand(file, limits.MAX_REFERENCE_BYTES)
+        head = next(blocks, b"")
+        if text := _TEXT.match(head):
+            head = head[text.end() :]
+        if head.startswith((b"HMMER1", b"HMMER2")):
+            raise InputError("The profiles are in HMMER 2's format. Convert them with 'hmmconvert' first.")
+        if _PRESSED.match(head):
+            raise InputError(
+                "The file is an index that 'hmmpress' made. Give the .hmm or .h3m file beside it."
+            )
+        plain.write(head)
+        plain.writelines(blocks)
+    plain.flush()
+
+
+def _family(hmm: Any) -> Family:
+    name, accession = tidy_text(hmm.name), tidy_text(hmm.accession or "")
+    key = re.sub(r"(?<=.)\.\d+$", "", accession) or name
+    # A semicolon joins families in a result.
+    return Family(key.replace(";", "_"), name, tidy_text(hmm.description or ""))
+
+
+def _check(hmm: Any, name: str) -> None:
+    if not hmm.alphabet.is_amino():
+        raise _not_protein(f"The profile {name!r}")
+    if hmm.M > MAX_PROFILE_COLUMNS:
+        raise InputError(f"The profile {name!r} has more than {MAX_PROFILE_COLUMNS:,} columns. Leave it out.")
+    if hmm.evalue_parameters.f_tau is None or not 0 < hmm.evalue_parameters.f_lambda < np.inf:
+        raise InputError(f"The profile {name!r} has no STATS lines for E-values. Make it with 'hmmbuild'.")
+    emissions, steps = np.asarray(hmm.match_emissions)[1:], np.asarray(hmm.transition_probabilities)
+    # Out of a match, an insertion and a deletion.
+    sums = np.append(emissions.sum(axis=1), np.add.reduceat(steps[1:], [0, 3, 5], axis=1))
+    numbers = [hmm.evalue_parameters.f_tau, *(hmm.cutoffs.gathering or ()), *steps[0]]
+    if not (
+        (np.abs(sums - 1) < _SUM_TOLERANCE).all()
+        and min(emissions.min(), steps.min()) >= 0
+        and np.isfinite(numbers).all()
+    ):
+        raise InputError(f"The profile {name!r} is damaged: its probabilities do not add up to 1.")
+
+
+def _not_protein(which: str) -> InputError:
+    return InputError(f"{which} is of DNA or RNA. Give profiles of proteins.")
+
+
+def _damaged(read: list[str]) -> InputError:
+    where = f"after the profile {read[-1]!r}" if read else "in its first profile"
+    return InputError(f"The HMMER library is damaged or cut short {where}. Copy or download it again.")
