@@ -1,7 +1,10 @@
 """Reading a finished job: its table, one prediction, or a whole download."""
 
+import secrets
 import tempfile
+import threading
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
 from django.conf import settings
@@ -12,30 +15,34 @@ from django.utils.text import slugify
 from classifier.errors import ModelError
 from classifier.model import Model
 from classifier.output.formats import FORMATS
-from classifier.output.predictions import Prediction
+from classifier.output.predictions import Prediction, Row
 from classifier.output.results import Results
 from ratvec_site import storage
 from ratvec_site.database import hang_up
 from ratvec_site.jobs.models import Job, Status
-from ratvec_site.jobs.table import Table, build, merge
+from ratvec_site.jobs.table import Table, build, layout, merge
 from ratvec_site.refusals import Unavailable, WrongState
+
+_rebuilding = threading.Lock()
 
 
 def table(job: Job) -> Table:
     _require_finished(job)
-    return Table(storage.files.map(job.table_file))
+    if layout.is_outdated(data := storage.files.map(job.table_file)):
+        _rebuild_table(job)
+        data = storage.files.map(job.table_file)
+    return Table(data)
 
 
 def chunk_table(results: Results) -> bytes:
-    return build(results.rows(), results.records)
+    return build(results)
 
 
 def join_tables(job: Job, name: str) -> str:
     """Store the table of the whole job under about this name, and return the name."""
-    parts = (Table(storage.read(part)) for part in job.chunks.values_list("table_file", flat=True))
-    folder = settings.FILE_UPLOAD_TEMP_DIR
-    with tempfile.TemporaryFile(dir=folder) as file, tempfile.TemporaryFile(dir=folder) as scratch:
-        merge(parts, file, scratch)
+    scratch = partial(tempfile.TemporaryFile, dir=settings.FILE_UPLOAD_TEMP_DIR)
+    with scratch() as file:
+        merge(_chunk_tables(job), file, scratch)
         file.seek(0)
         return storage.files.save(name, file)
 
@@ -54,23 +61,55 @@ def download(job: Job, format: str) -> StreamingHttpResponse:
     if format not in FORMATS:
         raise Http404(f"There is no such format. Choose one of: {', '.join(FORMATS)}.")
     _require_finished(job)
-    model, names = _model(job), list(job.chunks.values_list("results_file", flat=True))
-    if not names:
-        raise Http404("The job has been deleted.")
-    hang_up()
-    batches: Iterator[Results] = (Results.from_bytes(storage.read(name), model) for name in names)
-    first = next(batches)  # While a failure can still be told by its status.
     writer = FORMATS[format]
-    response = StreamingHttpResponse(writer.write(chain([first], batches)), content_type=writer.media_type)
+    pieces = _stored_tsv(job) if format == "tsv" else None
+    response = StreamingHttpResponse(pieces or writer.write(_batches(job)), content_type=writer.media_type)
+    hang_up()
     stem = slugify(job.name.replace(".", "-"))[:80] or "results"
     disposition = content_disposition_header(True, f"{stem}.{writer.extension}")
     response["Content-Disposition"] = str(disposition)
     return response
 
 
+def _stored_tsv(job: Job) -> Iterator[bytes] | None:
+    """The table holds it ready, unless an earlier release wrote other columns."""
+    if layout.is_outdated(data := storage.files.map(job.table_file)):
+        return None
+    return stored.tsv() if (stored := Table(data)).columns == Row._fields else None
+
+
+def _batches(job: Job) -> Iterator[Results]:
+    model, names = _model(job), list(job.chunks.values_list("results_file", flat=True))
+    if not names:
+        raise Http404("The job has been deleted.")
+    batches = (Results.from_bytes(storage.read(name), model) for name in names)
+    return chain([next(batches)], batches)  # The first, while a failure can still be told by its status.
+
+
+def _chunk_tables(job: Job) -> Iterator[Table]:
+    for table_file, results_file in list(job.chunks.values_list("table_file", "results_file")):
+        data = storage.read(table_file)
+        if layout.is_outdated(data) or Table(data).columns != Row._fields:
+            data = build(Results.from_bytes(storage.read(results_file), _model(job)))
+        yield Table(data)
+
+
+def _rebuild_table(job: Job) -> None:
+    """Once for each job of an earlier release, whichever request or process comes first."""
+    with _rebuilding:
+        unchanged = Job.objects.filter(pk=job.pk, table_file=job.table_file)
+        if unchanged.exists():
+            name = join_tables(job, f"{job.prefix}/rebuilt-{secrets.token_hex(4)}.table")
+            if not unchanged.update(table_file=name):
+                storage.files.delete(name)
+    if not (current := Job.objects.filter(pk=job.pk).first()):
+        raise Http404("The job has been deleted.")
+    job.table_file = current.table_file
+
+
 def _model(job: Job) -> Model:
     try:
-        return job.model.open()
+        return job.open_model()
     except ModelError as error:
         raise Unavailable(f"Model {job.model} cannot be used. {error}") from error
 

@@ -27,7 +27,7 @@ COLUMNS = (
 
 
 def describe(job: Job, table: Table, form: TableForm, page: str | None) -> dict[str, Any]:
-    query, counts, model = form.query, table.family_counts(), job.model.open()
+    query, counts, model = form.query, table.family_counts(), job.open_model()
     shown = Paginator(table.select(query), ROWS_A_PAGE).get_page(page)
     return {
         "form": form,

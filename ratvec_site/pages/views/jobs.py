@@ -83,4 +83,4 @@ def act(request: HttpRequest, job_id: UUID, action: str) -> HttpResponse:
 def _evidence(request: HttpRequest, job: Job, record: int) -> dict[str, Any]:
     prediction = results.prediction(job, record)
     region, opened = request.GET.get("region", ""), request.GET.get("alignment", "")
-    return evidence.describe(job.model.open(), prediction, region, opened)
+    return evidence.describe(job.open_model(), prediction, region, opened)

@@ -17,7 +17,7 @@ def test_a_paste_becomes_a_job_with_its_options(client):
     response = client.post("/", {"sequences": CLEAN, "name": "Mine", "neighbours": 3, "sensitive": "on"})
     job = Job.objects.get()
     assert response["Location"] == job.get_absolute_url()
-    assert (job.name, job.neighbours, job.sensitive, job.total) == ("Mine", 3, True, 5)
+    assert (job.name, job.options.neighbours, job.options.sensitive, job.total) == ("Mine", 3, True, 5)
 
 
 def test_a_refusal_names_the_cause_and_keeps_what_was_typed(client):

@@ -1,0 +1,64 @@
+"""The table's file: named sections, then a JSON footer that locates them, then its length in eight bytes.
+
+text            Each row's own searchable words, in lower case
+json            Each row's cells and its description. The footer names the cells.
+tsv             The rows as the download has them
+keys            KEYS, for each row
+order.NAME      A line for each row, whose bytes sort as that column should. Only a merge reads it.
+terms.FACET     A JSON list of the facet's distinct terms
+links.FACET     LINK, in order of row
+"""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from mmap import mmap
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from classifier.errors import check_version
+
+FORMAT_VERSION = 2
+STATUSES = ("assigned", "skipped", "unassigned")  # In the order of sorting.
+NUMBERS = ("length", "confidence", "identity", "coverage", "evalue", "distance")
+RANKED = ("id", "family", "product", "sample")
+FACETS = ("family", "contender", "clan", "product", "go", "ec", "interpro", "sample", "note")
+KEYS = np.dtype(
+    [("text_end", "<i8"), ("json_end", "<i8"), ("status", "<i4")]
+    + [(name, "<f4") for name in RANKED]  # Exact up to 16 million rows.
+    + [(name, "<f8") for name in NUMBERS]  # NaN is an empty cell, also among the ranks.
+)
+LINK = np.dtype([("row", "<i4"), ("term", "<i4"), ("confidence", "<f8")])
+"""A row has a term. Only families and contenders have a confidence."""
+PERHAPS = 0.1  # The confidence from which a family that was not assigned is worth naming.
+
+
+class Term(NamedTuple):
+    """Something that many rows share, such as a family, a GO term or a sample."""
+
+    id: str
+    name: str = ""
+    description: str = ""
+
+
+def read_footer(data: bytes | mmap) -> dict[str, Any]:
+    footer = orjson.loads(data[-8 - int.from_bytes(data[-8:], "little") : -8])
+    check_version("The job's table", footer["format_version"], FORMAT_VERSION)
+    return footer
+
+
+def is_outdated(data: bytes | mmap) -> bool:
+    """Such a table is built again from the results, which hold all that it lacks."""
+    return read_footer(data)["format_version"] < FORMAT_VERSION
+
+
+def write(file: IO[bytes], sections: Mapping[str, IO[bytes]], columns: Sequence[str]) -> None:
+    places = {}
+    for name, section in sections.items():
+        start = file.tell()
+        section.seek(0)
+        shutil.copyfileobj(section, file)
+        places[name] = start, file.tell()
+    footer = orjson.dumps({"format_version": FORMAT_VERSION, "columns": columns, "sections": places})
+    file.writelines([footer, len(footer).to_bytes(8, "little")])
