@@ -1,0 +1,45 @@
+"""A table's rows, counted by sample."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ratvec_site.jobs.table.layout import PERHAPS, STATUSES
+from ratvec_site.jobs.table.reading import Table
+
+
+class BySample:
+    """Each matrix has a column for each of `names`: the samples that have rows, in the order of input."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, samples = table, table.facet("sample")
+        self.names = list(samples.numbers)
+        self.families = table.facet("family")
+        self._sample = np.full(len(table), -1, np.int32)
+        self._sample[samples.links["row"]] = samples.links["term"]
+
+    @cached_property
+    def statuses(self) -> dict[str, np.ndarray]:
+        counts = self._count(self._table.keys["status"], self._sample, len(STATUSES))
+        return dict(zip(STATUSES, counts, strict=True))
+
+    @cached_property
+    def proteins(self) -> np.ndarray:
+        """A row for each of `families`."""
+        links = self.families.links
+        return self._count(links["term"], self._sample[links["row"]], len(self.families))
+
+    @cached_property
+    def near_misses(self) -> np.ndarray:
+        """Like `proteins`, for those that were weighed for the family and fell short."""
+        contenders = self._table.facet("contender")
+        links = contenders.links[contenders.links["confidence"] >= PERHAPS]
+        family = np.array([self.families.numbers.get(id, -1) for id in contenders.numbers], int)
+        return self._count(family[links["term"]], self._sample[links["row"]], len(self.families))
+
+    def _count(self, rows: np.ndarray, samples: np.ndarray, height: int) -> np.ndarray:
+        counts = np.zeros((height, len(self.names)), np.int32)
+        known = (rows >= 0) & (samples >= 0)
+        cells = rows[known].astype(np.int64) * len(self.names) + samples[known]
+        np.add.at(counts.reshape(-1), cells, np.int32(1))
+        return counts
