@@ -7,6 +7,9 @@ from classifier.errors import InputError
 
 DEFAULT_NEIGHBOURS = 5
 MAX_NEIGHBOURS = 25
+INPUT_TYPES = "proteins", "genes", "contigs", "metagenome"
+# NCBI's genetic codes, but for those in which a codon may or may not be a stop.
+TRANSLATION_TABLES = (*range(1, 7), *range(9, 17), *range(21, 27), 29, 30, 32, 33)
 
 
 class Option(NamedTuple):
@@ -36,6 +39,16 @@ class Options:
     min_coverage: float | None = _option(
         float, None, "Assign a family only if its neighbour covers this percent of the query", bounds=(0, 100)
     )
+    input_type: str | None = _option(
+        str, None, "What the sequences are, if not what their content says", choices=INPUT_TYPES
+    )
+    translation_table: int | None = _option(
+        int,
+        None,
+        "NCBI's number of the genetic code, if not what the content says",
+        choices=TRANSLATION_TABLES,
+    )
+    allow_empty: bool = _option(bool, False, "Give a table with no rows for an input with no protein")
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():

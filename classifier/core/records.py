@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from classifier.core import columns
 
+PSEUDOGENE = "a pseudogene, which makes no protein"  # How the note of one begins.
 _RECORD_COST = 50  # In residues, so that a batch of tiny or skipped records stays small too.
 _FORMAT_1_COLUMNS = "number", "id", "description", "sequence", "length", "note"
 
@@ -23,10 +24,27 @@ class Record(NamedTuple):
     start: int = 0
     end: int = 0
     strand: str = ""
+    parts: str = ""  # Of a joined gene: "start..end" for each, in the order of reading, joined by commas.
+    phase: int = 0  # Bases before its first whole codon.
+    partial: str = ""  # Which of its ends are missing: "5'", "3'" or "5'3'".
+    circle: int = 0  # The contig's length if the gene crosses the origin, past which its coordinates run on.
+    source: str = ""  # Where the gene came from, such as "Pyrodigal" or "GenBank". Empty for a protein.
+    code: int = 0  # The genetic code that it was translated with.
+    product: str = ""  # What an annotated genome says that it makes.
 
     @property
     def skipped(self) -> bool:
         return not self.sequence
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """Its gene's parts, in the order of reading."""
+        parts = (part.split("..") for part in self.parts.split(","))
+        return [(int(start), int(end)) for start, end in parts] if self.parts else [(self.start, self.end)]
+
+
+def renumbered(records: Iterable[Record], first: int) -> Iterator[Record]:
+    return (Record._make((number, *record[1:])) for number, record in enumerate(records, first))
 
 
 def batches(records: Iterable[Record], residues: int) -> Iterator[list[Record]]:

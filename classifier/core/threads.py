@@ -4,8 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
-from typing import TypeVar
+from threading import Semaphore
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,11 +19,25 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Cores(int):
+    """A number of threads that several `ordered_map`s share, so that together they use no more."""
+
+    def __init__(self, count: int) -> None:
+        self._free = Semaphore(count)
+
+    def run(self, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+        """The function must not itself wait for one of these cores."""
+        with self._free:
+            return function(*arguments)
+
+
 def ordered_map(
     function: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None
 ) -> Iterator[Outcome]:
     """Like `map`, reading only a little ahead. With `threads` None, on every core."""
     threads = threads or core_count()
+    if isinstance(threads, Cores):
+        function = partial(threads.run, function)
     pool = ThreadPoolExecutor(threads)
     waiting: deque[Future[Outcome]] = deque()
     try:

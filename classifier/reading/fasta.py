@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
-from typing import IO
+from typing import IO, NamedTuple
 
 from classifier.core.records import Record
 from classifier.errors import InputError
@@ -12,6 +12,10 @@ from classifier.reading.residues import clean_residues, looks_like_nucleotides, 
 
 # A header that is indented, quoted by a spreadsheet, or glued by `cat` to a file's unfinished last line.
 _DISPLACED_HEADER = re.compile(r'\n(?:[^\S\n]++|([A-Za-z*.-]++|[A-Z*]++ ++))>|\n"(>.*)"[,;\t]*(?=\n)')
+_MARK = "\r"  # Where a header begins. No line end is left in that form.
+_PRODIGAL = re.compile(
+    r"# ([1-9]\d{0,9}) # ([1-9]\d{0,9}) # (-?1)(?: # (?:ID=[^;]*;)?(?:partial=([01]{2}))?|$)"
+)
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 _MAX_TITLE_LINES = 50
 _SUSPICIOUS_EXPANSION = 20  # Proteomes expand two to five times.
@@ -19,25 +23,67 @@ _WIDEST_WRAP = 200
 _ENOUGH_TO_JUDGE = 50_000_000  # Characters, after which a file of nucleotides is not read to its end.
 
 
-def read_fasta(file: IO[bytes]) -> Iterator[Record]:
+class Entry(NamedTuple):
+    header: str  # Without its mark.
+    text: str  # The lines under it.
+    line: int  # The header's, from 1.
+
+
+def read_fasta(file: IO[bytes], sample: str = "", *, surely_proteins: bool = False) -> Iterator[Record]:
     """Yield a record for each entry. InputError can come late, as when the file is cut short."""
+    return parse_fasta(read_blocks(file), limits.MAX_RECORDS, sample, surely_proteins=surely_proteins)
+
+
+def read_blocks(file: IO[bytes]) -> Iterator[str]:
+    """A sample's text, within the limits."""
     blocks = streams.read_text(file, limits.MAX_BYTES)
-    return parse_fasta(_wary_of_bombs(blocks, file) if file.seekable() else blocks, limits.MAX_RECORDS)
+    return _wary_of_bombs(blocks, file) if file.seekable() else blocks
+
+
+def read_entries(blocks: Iterable[str], line: int = 1) -> Iterator[Entry]:
+    """The entries of any FASTA that begins on this line, whatever its sequences are."""
+    for first, entries in _entries(blocks, line):
+        for entry, number in zip(entries, _line_numbers(first, entries), strict=False):
+            header, _, text = entry.partition("\n")
+            yield Entry(header, text, number)
 
 
 def make_record(number: int, header: str, text: str) -> Record:
     """The record that a file would give for this header, without its mark, and the text under it."""
-    return _Parser().tidy(number, header, text)
+    return with_place(_Parser().tidy(number, header, text))
 
 
-def parse_fasta(blocks: Iterable[str], max_records: int) -> Iterator[Record]:
-    parser = _Parser()
+def with_place(record: Record) -> Record:
+    """Prodigal's headers say where the gene lies: `>contig_7 # 205 # 945 # -1 # ID=1_7;partial=00`."""
+    contig, _, number = record.id.rpartition("_")
+    if not (found := _PRODIGAL.match(record.description)) or not (contig and number.isdigit()):
+        return record
+    start, end, strand = int(found[1]), int(found[2]), "-" if found[3] == "-1" else "+"
+    left, right = (flag == "1" for flag in found[4] or "00")
+    place = {"contig": contig, "start": start, "end": end, "strand": strand}
+    return record._replace(**place, partial=missing_ends(left, right, strand)) if start <= end else record  # type: ignore[arg-type]
+
+
+def missing_ends(left: bool, right: bool, strand: str) -> str:
+    first, last = (right, left) if strand == "-" else (left, right)
+    return "5'" * first + "3'" * last
+
+
+def with_line(record: Record, line: int) -> Record:
+    """A skipped record's note says where to find it."""
+    return record._replace(note=f"{record.note} (line {line})") if record.skipped else record
+
+
+def parse_fasta(
+    blocks: Iterable[str], max_records: int, sample: str = "", *, surely_proteins: bool = False
+) -> Iterator[Record]:
+    parser = _Parser(sample, surely_proteins)
     size = 0
-    for entries in _entries(blocks):
+    for line, entries in _entries(blocks):
         size += sum(map(len, entries))
         if parser.count + len(entries) > max_records:
-            raise _too_many(max_records)
-        records = parser.parse(entries)
+            raise too_many(max_records)
+        records = parser.parse(entries, line)
         if size > _ENOUGH_TO_JUDGE:
             parser.refuse_nucleotides()
         yield from records
@@ -56,18 +102,21 @@ def _wary_of_bombs(blocks: Iterator[str], file: IO[bytes]) -> Iterator[str]:
             file.seek(start)
             headers = (chunk.count(b"\n>") for chunk in streams.expand(file, limits.MAX_BYTES))
             if any(count > limits.MAX_RECORDS for count in accumulate(headers)):
-                raise _too_many(limits.MAX_RECORDS)
+                raise too_many(limits.MAX_RECORDS)
             file.seek(position)
             break
     yield from blocks
 
 
-def _too_many(max_records: int) -> InputError:
+def too_many(max_records: int) -> InputError:
     return InputError(f"The file has more than the limit of {max_records:,} proteins. Split it into parts.")
 
 
-def _entries(blocks: Iterable[str]) -> Iterator[list[str]]:
-    """Cut the text at its headers. An entry is a header, without its mark, and the lines under it."""
+def _entries(blocks: Iterable[str], line: int = 1) -> Iterator[tuple[int, list[str]]]:
+    """Cut the text at its headers. An entry is a header, without its mark, and the lines under it.
+
+    They come in runs, each with the number of its first line.
+    """
     unfinished: list[str] = []
     in_preamble = True
     for block in blocks:
@@ -76,28 +125,40 @@ def _entries(blocks: Iterable[str]) -> Iterator[list[str]]:
         block = "\n" + block
         first, *entries = pieces = block.split(">")
         if not all(map(str.endswith, pieces, repeat("\n"))):
-            first, *entries = _DISPLACED_HEADER.sub(_place_header, block).split("\n>")
+            first, *entries = (
+                _DISPLACED_HEADER.sub(_mark_header, block).replace("\n>", "\n" + _MARK).split(_MARK)
+            )
         unfinished.append(first[1:])
         if entries:
             finished = "".join(unfinished)
             unfinished = [entries.pop()]
-            yield (_headless(finished, alone=False) if in_preamble else [finished]) + entries
+            if in_preamble:
+                yield line - 1, _headless(finished, alone=False)
+                yield line + finished.count("\n"), entries
+            else:
+                yield line, [finished, *entries]
+            line += finished.count("\n") + block.count("\n", len(first)) - unfinished[0].count("\n")
             in_preamble = False
         elif sum(map(len, unfinished)) > limits.MAX_STRETCH:
             raise streams.too_long_a_stretch("record")
     finished = "".join(unfinished)
-    yield _headless(finished, alone=True) if in_preamble else [finished]
+    yield (line - 1, _headless(finished, alone=True)) if in_preamble else (line, [finished])
 
 
-def _place_header(match: re.Match[str]) -> str:
+def _line_numbers(first: int, entries: list[str]) -> list[int]:
+    """A sequence with no header is given the line above it as one, which may be line 0."""
+    return [max(line, 1) for line in accumulate(map(str.count, entries, repeat("\n")), initial=first)]
+
+
+def _mark_header(match: re.Match[str]) -> str:
     residues, quoted = match.groups("")
-    return "\n" + quoted.replace('""', '"') if quoted else f"\n{residues}\n>"
+    return "\n" + quoted.replace('""', '"') if quoted else f"\n{residues}{_MARK}"
 
 
 def _headless(text: str, *, alone: bool) -> list[str]:
     """What stands before any header is a title, which is dropped, or one sequence, which is an entry."""
     if alone and not text.strip():
-        raise InputError("The file is empty. Give protein sequences as FASTA.")
+        raise wrong_formats.EmptyInput("The file is empty. Give sequences as FASTA.")
     lines = [line for line in text[: 30 * limits.MAX_RESIDUES].split("\n") if line.strip()[:1] not in "#;"]
     widths = [len(re.findall("[A-Za-z*.-]", line)) for line in lines[:1000]]
     residues = read_residues(text)
@@ -125,23 +186,26 @@ def _headless(text: str, *, alone: bool) -> list[str]:
 class _Parser:
     """Turns entries into records, and keeps the tallies by which the whole file is judged."""
 
-    def __init__(self) -> None:
+    def __init__(self, sample: str = "", surely_proteins: bool = False) -> None:
+        self._sample, self._surely_proteins = sample, surely_proteins
         self.count = 0
         self._without_sequence = 0
         self._nucleotides = 0
         self._untidy_lines = 0
 
-    def parse(self, entries: list[str]) -> list[Record]:
-        records = []
+    def parse(self, entries: list[str], line: int) -> list[Record]:
+        records: list[Record] = []
+        lines: list[int] = []
         for number, entry in enumerate(entries, self.count + 1):
             header, _, text = entry.partition("\n")
             name, _, description = header.partition(" ")
             tidy_header = name and len(header) <= limits.MAX_ID and header.isascii() and header.isprintable()
             if tidy_header and (sequence := clean_residues(text)):
-                fields = (number, name, description.strip(), sequence, len(sequence), "")
-                records.append(Record(*fields))
+                record = Record(number, name, description.strip(), sequence, len(sequence), "", self._sample)
             else:
-                records.append(self.tidy(number, header, text))
+                lines = lines or _line_numbers(line, entries)
+                record = with_line(self.tidy(number, header, text), lines[len(records)])
+            records.append(with_place(record) if "#" in header else record)
         self.count += len(entries)
         return records
 
@@ -160,18 +224,16 @@ class _Parser:
         elif looks_like_nucleotides(text):
             self._nucleotides += 1
             notes.append("looks like nucleotides, not a protein")
-        name, description = _read_header(header, notes)
-        return Record(number, name or f"sequence_{number}", description, sequence, length, "; ".join(notes))
+        name, description = read_header(header, notes)
+        name = name or f"sequence_{number}"
+        return Record(number, name, description, sequence, length, "; ".join(notes), self._sample)
 
     def refuse_nucleotides(self) -> None:
-        if self._nucleotides > 0.9 * (self.count - self._without_sequence):
-            raise InputError(
-                "The file holds nucleotides (DNA or RNA), not proteins. Call genes first, "
-                "for instance with Prodigal, and give the translated proteins (.faa)."
-            )
+        if self._nucleotides > 0.9 * (self.count - self._without_sequence) and not self._surely_proteins:
+            raise InputError("The file holds nucleotides (DNA or RNA), not proteins.")
 
 
-def _read_header(header: str, notes: list[str]) -> tuple[str, str]:
+def read_header(header: str, notes: list[str]) -> tuple[str, str]:
     header = header.lstrip()[: limits.MAX_ID + limits.MAX_DESCRIPTION]
     if not header.isprintable():
         header = header.translate(_CONTROLS)

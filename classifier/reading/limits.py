@@ -1,6 +1,10 @@
 """The stated limits on what is read. docs/inputs.md lists them for users."""
 
 # Of one job.
+MAX_SAMPLES = 10_000
+MAX_UNPACKED = 20_000_000_000  # Bytes in all its archives.
+
+# Of one sample.
 MAX_RECORDS = 2_000_000
 MAX_BYTES = 2_000_000_000  # After decompression.
 
@@ -14,6 +18,9 @@ MAX_DESCRIPTION = 2_000
 
 # A record or a line is held in memory whole, so a file with a longer one is refused.
 MAX_STRETCH = 20_000_000
+
+# What a decompressor may keep of the text before. zstd's own default, and twice that of `xz -9`.
+MAX_WINDOW = 1 << 27
 
 # Lines that need reading one by one are slow, so a file with more of them is refused.
 MAX_UNTIDY_LINES = 2_000_000

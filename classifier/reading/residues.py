@@ -7,7 +7,7 @@ from typing import NamedTuple
 from classifier.reading import limits
 
 _LETTERS = string.ascii_letters.encode()
-_NOT_LETTERS = bytes(set(range(256)) - set(_LETTERS))
+NOT_LETTERS = bytes(set(range(256)) - set(_LETTERS))
 _KNOWN_RESIDUES = bytes(code if code in b"ABCDEFGHIJKLMNOPQRSTUVWYZ" else 0 for code in range(256))
 _L, _E = b"LE"
 _GAPS = "-.~\u2013\u2014"  # Word processors turn hyphens into dashes.
@@ -39,7 +39,7 @@ def clean_residues(text: str) -> str:
 
 
 def read_residues(text: str) -> Residues:
-    length = len(text.encode().translate(None, _NOT_LETTERS))
+    length = count_letters(text)
     if length > 2 * limits.MAX_RESIDUES or len(text) > 30 * limits.MAX_RESIDUES:
         return Residues("", length, [_too_long()])
     notes: list[str] = []
@@ -60,9 +60,13 @@ def read_residues(text: str) -> Residues:
     return Residues(sequence, length, notes, untidy_lines)
 
 
+def count_letters(text: str) -> int:
+    return len(text.encode().translate(None, NOT_LETTERS))
+
+
 def looks_like_nucleotides(text: str) -> bool:
     """Whether nine letters in ten are bases. In a protein it is about one in four."""
-    letters = text.encode().translate(None, _NOT_LETTERS + b"Xx")
+    letters = text.encode().translate(None, NOT_LETTERS + b"Xx")
     return 10 * len(letters.translate(None, b"ACGTUNacgtun")) < len(letters)
 
 
@@ -127,7 +131,7 @@ def _is_prose(words: list[str], set_apart: bool) -> bool:
 
 
 def _is_damaged_sequence(words: list[str]) -> bool:
-    letters = "".join(words).encode().translate(None, _NOT_LETTERS)
+    letters = "".join(words).encode().translate(None, NOT_LETTERS)
     return letters.isupper() or (letters.islower() and not _is_prose(words, False))
 
 

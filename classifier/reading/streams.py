@@ -3,16 +3,16 @@
 import errno
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from typing import IO, Any
 
 import webencodings
-from xopen import xopen
 
 from classifier.errors import InputError
-from classifier.reading import limits, wrong_formats
+from classifier.reading import decompressors, limits, wrong_formats
 
 BLOCK = 1 << 16
 _MAX_LAYERS = 4  # Enough for a zipped .gz that a browser compressed again.
@@ -55,15 +55,39 @@ def read_lines(file: IO[bytes]) -> Iterator[str]:
 
 def too_long_a_stretch(what: str) -> InputError:
     return InputError(
-        f"The file has a {what} of more than {limits.MAX_STRETCH:,} characters, which no protein needs. "
-        "If it holds nucleotides, call genes first, and give the proteins."
+        f"The file has a {what} of more than {limits.MAX_STRETCH:,} characters, which no protein needs, "
+        "nor a bacterium's chromosome. If it is a eukaryote's, give its proteins or coding sequences."
     )
+
+
+def too_large(max_bytes: int) -> InputError:
+    return InputError(f"The file expands past the limit of {max_bytes / 1e9:g} GB. Split it into parts.")
 
 
 def expand(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
     """Yield the bytes that the file holds, under any compression."""
+    with refusing_damage():
+        yield from _unwrap(file, max_bytes, _MAX_LAYERS)
+
+
+def decompressed(file: IO[bytes], max_bytes: int, layers: int = _MAX_LAYERS) -> io.BufferedReader:
+    """Peel compressions, each told by its content and held to the limit. Read it while `refusing_damage`."""
+    if layers < 0:
+        raise InputError("The file is compressed many times over. Unpack it first.")
+    stream: Any = io.BufferedReader(_Stream(iter(partial(file.read, BLOCK), b""), max_bytes), BLOCK)
+    inner = decompressors.opened(stream)
+    return stream if inner is stream else decompressed(inner, max_bytes, layers - 1)
+
+
+def is_archive(stream: io.BufferedReader) -> bool:
+    head = stream.peek()
+    return head.startswith(b"PK\3\4") or head[257:262] == b"ustar"
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
     try:
-        yield from _unwrap(iter(partial(file.read, BLOCK), b""), max_bytes, _MAX_LAYERS)
+        yield
     except InputError:
         raise
     except EOFError:
@@ -71,28 +95,25 @@ def expand(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
     except Exception as error:  # Each decompressor has errors of its own.
         if isinstance(error, MemoryError) or getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise
+        if decompressors.wants_more_memory(error):
+            raise InputError(
+                f"The file was compressed with a window of more than {limits.MAX_WINDOW >> 20} MB, "
+                "as by 'zstd --long=30'. Unpack it, or compress it with the usual settings."
+            ) from None
         raise InputError("The compressed file is damaged or cut short. Copy or download it again.") from error
 
 
-def _unwrap(chunks: Iterator[bytes], max_bytes: int, layers: int) -> Iterator[bytes]:
-    """Peel compressions and one-file archives, each told by its content and held to the limit."""
-    if layers < 0:
-        raise InputError("The file is compressed many times over. Unpack it first.")
-    stream = io.BufferedReader(_Stream(chunks, max_bytes), BLOCK)
-    head = stream.peek()
-    members: Iterable[IO[bytes]]
-    if head.startswith(b"PK\3\4") or head[257:262] == b"ustar":
+def _unwrap(file: IO[bytes], max_bytes: int, layers: int) -> Iterator[bytes]:
+    """Peel compressions and one-file archives."""
+    stream = decompressed(file, max_bytes, layers)
+    if is_archive(stream):
         from classifier.reading import bundles  # Rare, and slow to import.
 
-        members = bundles.only_file(stream, is_zip=head.startswith(b"PK\3\4"))
-    elif (expanded := xopen(stream, "rb", threads=0)) is not stream:
-        members = [expanded]
+        for member in bundles.only_file(stream):
+            yield from _unwrap(member, max_bytes, layers - 1)
     else:
-        wrong_formats.refuse_binary(head)
+        wrong_formats.refuse_binary(stream.peek())
         yield from iter(partial(stream.read, BLOCK), b"")
-        return
-    for member in members:
-        yield from _unwrap(iter(partial(member.read, BLOCK), b""), max_bytes, layers - 1)
 
 
 class _Stream(io.RawIOBase):
@@ -114,7 +135,5 @@ class _Stream(io.RawIOBase):
             size += len(taken)
         self._size += size
         if self._size > self._max_bytes:
-            raise InputError(
-                f"The file expands past the limit of {self._max_bytes / 1e9:g} GB. Split it into parts."
-            )
+            raise too_large(self._max_bytes)
         return size

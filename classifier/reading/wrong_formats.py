@@ -4,6 +4,11 @@ import re
 
 from classifier.errors import InputError
 
+
+class EmptyInput(InputError):
+    """The file is sound, but has no protein in it."""
+
+
 _PLAIN_TEXT = "Save it as plain text."
 _UNPACK = "Unpack it, and give the file inside."
 _EXPORT = "Export its proteins as FASTA."
@@ -17,8 +22,8 @@ _BINARY = [
     (rb"\x04\x22\x4d\x18", "compressed with LZ4", _UNPACK),
     (rb"LZIP\x01|\x1f\x9d|\x5d\0\0", "compressed with lzip, lzma or compress", _UNPACK),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "an image", "Give the sequences as text."),
-    (rb"BAM\x01|CRAM[\x02\x03]", "aligned reads (BAM or CRAM)", "Assemble them, and call genes first."),
-    (rb"ABIF\0", "a sequencing trace (AB1)", "Translate the gene first, and give the protein."),
+    (rb"BAM\x01|CRAM[\x02\x03]", "aligned reads (BAM or CRAM)", "Assemble them, and give the contigs."),
+    (rb"ABIF\0", "a sequencing trace (AB1)", "Export its sequence as FASTA."),
     (rb"\t\0\0\0\x0eSnapGene", "a SnapGene document", _EXPORT),
     (rb"\0\x05\x16\x07", "macOS's metadata for another file", "Give the file whose name lacks the '._'."),
     (rb"\xff\xfe\0\0|\0\0\xfe\xff", "UTF-32 text", "Save it as UTF-8."),
@@ -26,8 +31,8 @@ _BINARY = [
 ]
 
 _NOT_FASTA = [
-    (r"@.*\n+[A-Za-z.]+\n+\+", "FASTQ (sequencing reads)", "Assemble the reads, and call genes first."),
-    (r"@(?:HD|SQ)\t", "aligned reads (SAM)", "Assemble them, and call genes first."),
+    (r"@.*\n+[A-Za-z.]+\n+\+", "FASTQ (sequencing reads)", "Assemble the reads, and give the contigs."),
+    (r"@(?:HD|SQ)\t", "aligned reads (SAM)", "Assemble them, and give the contigs."),
     (r"LOCUS {2,}\S", "a GenBank record", f"{_EXPORT} NCBI calls that 'FASTA Protein'."),
     (r"ID {3}\S", "an EMBL or UniProt flat file", _EXPORT),
     (r"##gff-version", "a GFF annotation", "Give the proteins (often the .faa file beside it)."),

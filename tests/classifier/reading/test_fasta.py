@@ -17,7 +17,7 @@ from xopen import xopen
 
 from classifier.errors import InputError
 from classifier.reading import checked, limits, streams
-from classifier.reading.fasta import make_record, read_fasta
+from classifier.reading.fasta import make_record, read_fasta, with_line
 
 INPUTS = Path(__file__).parents[2] / "inputs"
 CLEAN = (INPUTS / "clean.fasta").read_bytes()
@@ -209,7 +209,7 @@ REFUSED = {
     "bins.tar.gz": "several files",
     "cut-short.faa.gz": "cut short",
     "empty.fasta": "empty",
-    "genes.fna": "Call genes first",
+    "genes.fna": "nucleotides",
     "reads.fastq": "FASTQ",
     "textedit.rtf": "rich text",
 }
@@ -359,7 +359,7 @@ def test_no_layout_or_block_size_changes_a_record(entries, width, newline, encod
 @seeded
 @given(st.text("ab >\t\xe9", max_size=8), st.lists(st.sampled_from([PROTEIN, *"LEX*\n-a 1"])).map("".join))
 def test_the_shortcut_for_clean_records_agrees_with_the_full_reading(header, text):
-    assert read(f">{header}\n{text}\n>last\n{PROTEIN}")[0] == make_record(1, header, text)
+    assert read(f">{header}\n{text}\n>last\n{PROTEIN}")[0] == with_line(make_record(1, header, text), 1)
 
 
 @seeded
