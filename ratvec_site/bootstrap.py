@@ -3,6 +3,9 @@
 import os
 
 import django
+from django.conf import settings
+
+from classifier.errors import InputError
 
 
 def setup(*, migrate: bool = True) -> None:
@@ -10,6 +13,8 @@ def setup(*, migrate: bool = True) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "ratvec_site.settings"
     django.setup()
     if migrate:
-        from ratvec_site import database
+        from ratvec_site import data_folder, database
 
+        if (settings.DATA_DIR / data_folder.RESTORING_FILE).exists():
+            raise InputError("A restore into this data folder has not finished. Run `ratvec restore` again.")
         database.migrate()

@@ -9,6 +9,7 @@ from classifier.core.folders import data_dir
 from classifier.errors import InputError
 
 SECRET_KEY_FILE = "secret-key"
+RESTORING_FILE = "restoring"  # Exists from the start of a restore to its end.
 PRIVATE_FOLDERS = ("database", "files", "broker", "tmp")
 
 

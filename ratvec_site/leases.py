@@ -39,7 +39,7 @@ class Leased(models.Model):
     class Meta:
         abstract = True
 
-    def claim(self) -> bool:
+    def claim(self, **fields: Any) -> bool:
         """Take the lease, unless anybody else has since this row was read."""
         taken = self._this_attempt(State.WAITING).update(
             state=State.RUNNING,
@@ -47,6 +47,7 @@ class Leased(models.Model):
             worker_key=os.environ.get(WORKER_VARIABLE, ""),
             pid=os.getpid(),
             beat_at=Now(),
+            **fields,
         )
         if taken:
             self.state, self.attempts = State.RUNNING, self.attempts + 1

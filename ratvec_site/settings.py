@@ -27,8 +27,10 @@ def _number(name: str, default: int, least: int = 0) -> int:
 DATA_DIR = data_folder.prepare()
 KEEP_JOBS = timedelta(days=_number("RATVEC_KEEP_DAYS", 30))  # Zero keeps them for ever.
 LEASE = timedelta(seconds=_number("RATVEC_LEASE_SECONDS", 20, least=1))
+HUNG_SECONDS = _number("RATVEC_HUNG_SECONDS", 600, least=1)
 MAX_ACTIVE_JOBS = _number("RATVEC_MAX_ACTIVE_JOBS", 100)
 MAX_STORED_PROTEINS = _number("RATVEC_MAX_STORED_PROTEINS", 50_000_000)
+MAX_STORED_BYTES = _number("RATVEC_MAX_STORED_BYTES", 200 << 30)
 UNIPROT_URL = _env.str("RATVEC_UNIPROT_URL", "https://rest.uniprot.org")
 PFAM_URL = _env.str("RATVEC_PFAM_URL", "https://ftp.ebi.ac.uk/pub/databases/Pfam/current_release")
 GO_URL = _env.str("RATVEC_GO_URL", "https://current.geneontology.org/ontology")
@@ -110,6 +112,21 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000  # Pasted text. Files go to disk.
 DATA_UPLOAD_MAX_NUMBER_FILES = 5_000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The comparison's form has a field for each sample.
 
+# Email
+
+SENDS_MAIL = bool(_url := _env.str("EMAIL_URL", ""))
+if SENDS_MAIL:
+    DEFAULT_FROM_EMAIL = _env.str("RATVEC_EMAIL_FROM", "")
+    if urlsplit(_url).scheme not in ("smtp", "smtp+tls", "smtp+ssl") or "@" not in DEFAULT_FROM_EMAIL:
+        raise InputError(
+            "EMAIL_URL must start with smtp://, smtp+tls:// or smtp+ssl://, and needs a sender's address "
+            "in RATVEC_EMAIL_FROM."
+        )
+    _usual_port = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}[urlsplit(_url).scheme]
+    vars().update(
+        _env.email_url_config(_url), EMAIL_PORT=urlsplit(_url).port or _usual_port, EMAIL_TIMEOUT=30
+    )
+
 # Django
 
 INSTALLED_APPS = [
@@ -183,7 +200,7 @@ LOGGING = {
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "ratvec_site.api.authentication.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "ratvec_site.api.authentication.BrowserAuthentication",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "ratvec_site.api.negotiation.AnyAccept",
@@ -197,6 +214,9 @@ SPECTACULAR_SETTINGS = {
     "VERSION": __version__,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
+    "COMPONENT_SPLIT_PATCH": False,
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [],
+    # A token typed into a box for the cookie would be dropped, and the job left open to its link.
+    "AUTHENTICATION_WHITELIST": ["ratvec_site.api.authentication.BearerAuthentication"],
 }

@@ -34,7 +34,7 @@ def program(name):
 
 
 def clean_environment():
-    ours = ("RATVEC_", "DATABASE_URL", "CELERY_", "AWS_", "DJANGO_")
+    ours = ("RATVEC_", "DATABASE_URL", "CELERY_", "AWS_", "DJANGO_", "EMAIL_URL")
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
 

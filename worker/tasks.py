@@ -11,6 +11,7 @@ from ratvec_site import celery, storage
 from ratvec_site.jobs import queue
 from ratvec_site.jobs.models import Chunk, Merge
 from ratvec_site.jobs.submission import read_chunk
+from worker import watchdog
 
 SHIFT = 2  # Seconds after which a task passes its work on, so that a worker can stop between tasks.
 STORAGE_PAUSE = 3  # Seconds for unreachable storage to come back, before the attempt counts as lost.
@@ -37,7 +38,7 @@ def run_next() -> bool:
     """Do the step whose turn it is, if there is one."""
     if not (step := queue.claim()):
         return False
-    with step.heartbeat():
+    with step.heartbeat(), watchdog.watching():
         try:
             queue.merge(step) if isinstance(step, Merge) else _classify(step)
         except (OperationalError, InterfaceError):
@@ -58,7 +59,9 @@ def _classify(chunk: Chunk) -> None:
     if chunk.convicted:
         logger.warning("%s: skipped, as it crashes workers.", chunk)
         records = [record._replace(sequence="", note=CRASH_NOTE) for record in records]
-    results = classify_batch(job.open_model(), records, job.options)
+    model = job.open_model()
+    with chunk.classifying():
+        results = classify_batch(model, records, job.options)
     queue.store(chunk, results)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth.forms import AuthenticationForm
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.utils import timezone
 
 from ratvec_site.accounts.callers import address_of, digest
@@ -21,11 +22,11 @@ class ThrottledSignInForm(AuthenticationForm):
 
     def clean(self) -> dict[str, Any]:
         assert self.request
-        name = digest(self.cleaned_data.get("username", "").casefold())
+        name = SignInAttempt.hashed(self.cleaned_data.get("username", ""))
         address = digest(address_of(self.request))
         # Counted before the password is checked, so that guesses sent together count each other.
         attempt = SignInAttempt.objects.create(name=name, address=address)
-        recent = SignInAttempt.objects.filter(at__gt=timezone.now() - WINDOW)
+        recent = SignInAttempt.objects.filter(_recent())
         own = recent.filter(name=name, address=address)
         if (
             own.count() > MAX_FOR_NAME_AT_ADDRESS
@@ -44,4 +45,10 @@ class ThrottledSignInForm(AuthenticationForm):
 
 
 def forget_old_attempts() -> None:
-    SignInAttempt.objects.filter(at__lte=timezone.now() - WINDOW).delete()
+    SignInAttempt.objects.exclude(_recent()).delete()
+
+
+def _recent() -> Q:
+    """Not those far in the future, which were made before the clock was set back."""
+    now = timezone.now()
+    return Q(at__range=(now - WINDOW, now + WINDOW))

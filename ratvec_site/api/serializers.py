@@ -11,6 +11,7 @@ from ratvec_site.api.declared import FiniteField, chosen_option_fields, describe
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs import table, waiting
 from ratvec_site.jobs.models import NAME_LENGTH, Job
+from ratvec_site.jobs.quotas import Usage
 
 MAX_PAGE_SIZE = 1000
 
@@ -40,6 +41,10 @@ class SubmissionSerializer(s.Serializer):
         if file:
             return file.file, options | {"name": options.get("name") or file.name}
         return io.BytesIO(text.encode()), options
+
+
+class NameSerializer(s.Serializer):
+    name = s.CharField(allow_blank=True, max_length=NAME_LENGTH)
 
 
 class WaitSerializer(s.Serializer):
@@ -80,6 +85,7 @@ class ProblemSerializer(s.Serializer):
 
 
 class JobSerializer(s.ModelSerializer):
+    id = s.UUIDField(source="link_id")
     model = s.CharField(help_text="`name:version`, fixed when the job was submitted.")
     caveat = s.SerializerMethodField(help_text="What the model does not cover.")
     done = s.IntegerField()
@@ -87,17 +93,29 @@ class JobSerializer(s.ModelSerializer):
     queue_place = s.IntegerField(allow_null=True)
     seconds_left = s.IntegerField(allow_null=True)
     page = s.CharField(source="get_absolute_url", help_text="The path of its web page.")
+    shared_page = s.SerializerMethodField(
+        help_text="The path for those it is shared with. It may hold another id."
+    )
+    stage = s.SerializerMethodField(help_text="What is being done to its input, until that is read.")
+    progress = s.FloatField(source="share", help_text="From 0 to 1: of that stage, and then of classifying.")
 
     class Meta:
         model = Job
         fields = read_only_fields = (
             *("id", "name", "status", "error", "total", "done", "assigned", "unassigned", "skipped"),
             *("queue_place", "seconds_left", "model", "caveat", "program_version"),
-            *("shared", "page", "created_at", "started_at", "ended_at", "expires_at"),
+            *("stage", "progress", "bytes", "shared", "page", "shared_page"),
+            *("created_at", "started_at", "ended_at", "expires_at"),
         )
 
     def get_fields(self) -> dict[str, s.Field]:
         return super().get_fields() | chosen_option_fields()
+
+    def get_shared_page(self, job: Job) -> str | None:
+        return job.share_url if job.shared else None
+
+    def get_stage(self, job: Job) -> str | None:
+        return job.stage or None
 
     def get_error(self, job: Job) -> str | None:
         return job.error or None
@@ -119,6 +137,7 @@ class ModelSerializer(s.ModelSerializer):
 
 # The rest only describe: the classifier's own objects are sent as they are.
 
+UsageSerializer = described(Usage)
 RowSerializer = described(Row, description=s.CharField(allow_blank=True))
 NeighbourSerializer = described(Neighbour, NEIGHBOUR_KEYS)
 RegionSerializer = described(Region, neighbours=NeighbourSerializer(many=True))

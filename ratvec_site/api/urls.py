@@ -16,6 +16,7 @@ urlpatterns = [
     path("v1/jobs/<uuid:id>/predictions/<int:record>/", views.OnePrediction.as_view(), name="prediction"),
     path("v1/jobs/<uuid:id>/families/", views.Families.as_view(), name="families"),
     path("v1/jobs/<uuid:id>/results.<str:result_format>", views.Download.as_view(), name="results"),
+    path("v1/usage/", views.Usage.as_view(), name="usage"),
     path("v1/models/", views.Models.as_view(), name="models"),
     path("v1/schema/", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer]), name="schema"),
     path("v1/docs/", TemplateView.as_view(template_name="api/docs.html"), name="docs"),

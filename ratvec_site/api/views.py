@@ -17,7 +17,7 @@ from classifier.output.formats import FORMATS, as_object
 from ratvec_site.accounts.callers import Caller
 from ratvec_site.api import serializers as shapes
 from ratvec_site.catalogue.models import ModelVersion
-from ratvec_site.jobs import access, operations, results, submission, waiting
+from ratvec_site.jobs import access, operations, quotas, results, submission, waiting
 from ratvec_site.jobs.table import Query
 from ratvec_site.middleware import PROBLEM_TYPE
 
@@ -34,7 +34,7 @@ def valid(shape: type[Serializer], data: Any) -> dict[str, Any]:
 
 
 class View(APIView):
-    http_method_names = ["get", "head", "post", "delete"]
+    http_method_names = ["get", "head", "post", "patch", "delete"]
 
     @property
     def caller(self) -> Caller:
@@ -93,6 +93,13 @@ class OneJob(View):
             job = access.to_view(self.caller, id)
         return Response(shapes.JobSerializer(job).data)
 
+    @documented("renameJob", {200: shapes.JobSerializer}, request=shapes.NameSerializer)
+    def patch(self, request: Request, id: UUID) -> Response:
+        """Give the job another name."""
+        job = access.to_change(self.caller, id)
+        operations.rename(job, valid(shapes.NameSerializer, request.data)["name"])
+        return Response(shapes.JobSerializer(job).data)
+
     @documented("deleteJob", {204: None})
     def delete(self, request: Request, id: UUID) -> Response:
         """Stop the job, and remove its sequences and results."""
@@ -125,7 +132,7 @@ class Share(View):
 
     @documented("unshareJob", {200: shapes.JobSerializer})
     def delete(self, request: Request, id: UUID) -> Response:
-        """Make it private again."""
+        """Make it private again. That link never works again: sharing once more gives another."""
         operations.share(job := access.to_change(self.caller, id), False)
         return Response(shapes.JobSerializer(job).data)
 
@@ -174,6 +181,14 @@ class Download(View):
     def get(self, request: Request, id: UUID, result_format: str) -> StreamingHttpResponse:
         """All results of a finished job: the same bytes as `ratvec classify --format`."""
         return results.download(access.to_view(self.caller, id), result_format)
+
+
+class Usage(View):
+    @documented("getUsage", {200: shapes.UsageSerializer(many=True)})
+    def get(self, request: Request) -> Response:
+        """The caller's quotas, and how much of each is used."""
+        self.caller.admit()
+        return Response([quota._asdict() for quota in quotas.usage(self.caller)])
 
 
 class Models(View):

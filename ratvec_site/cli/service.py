@@ -34,6 +34,9 @@ def register(subparsers: Subparsers) -> None:
 
     admin = subparsers.add_parser("createadmin", help="create an administrator of the service")
     admin.add_argument("name", help="the password is asked for, or read from standard input")
+    admin.add_argument(
+        "--reset", action="store_true", help="give an existing account a new password and all rights again"
+    )
     admin.set_defaults(run=_create_admin)
 
     for name, purpose, run in (
@@ -59,8 +62,8 @@ def _serve(args: Namespace) -> int:
         say(f"Other machines can reach this service as {url}. For another name, set RATVEC_PUBLIC_URL.")
     _set_up()
     from django.conf import settings
-    from django.contrib.auth.models import User
 
+    from ratvec_site.accounts import administrators
     from ratvec_site.catalogue import versions
     from ratvec_site.catalogue.models import ModelVersion
     from ratvec_site.ops import processes
@@ -69,13 +72,13 @@ def _serve(args: Namespace) -> int:
         versions.install_starter(progress)
     if model := ModelVersion.objects.filter(is_default=True).first():
         say_caveat(model.source)
-    if not User.objects.filter(is_superuser=True).exists():
+    if not administrators.everyone().exists():
         say("There is no administrator yet. To create one, run: ratvec createadmin NAME")
     web = processes.start(
         "ratvec_site.ops.web", listener.fileno(), fds=[listener.fileno()], variables=processes.FRUGAL_MALLOC
     )
     ready = f"RatVec Service is ready at {settings.PUBLIC_URL or url}/ (Ctrl-C stops it)."
-    return _supervise(args, ready, web, listener)
+    return _supervise(args, settings.PUBLIC_URL or url, ready, web, listener)
 
 
 def _work(args: Namespace) -> int:
@@ -86,11 +89,13 @@ def _work(args: Namespace) -> int:
         live = Worker.objects.live().filter(host=socket.gethostname()).count()
         say(f"Live workers on this machine: {live}")
         return 0 if live else 1
-    return _supervise(args, "The worker is ready (Ctrl-C stops it).")
+    from django.conf import settings
+
+    return _supervise(args, settings.PUBLIC_URL, "The worker is ready (Ctrl-C stops it).")
 
 
 def _supervise(
-    args: Namespace, ready: str, web: Process | None = None, listener: socket.socket | None = None
+    args: Namespace, site: str, ready: str, web: Process | None = None, listener: socket.socket | None = None
 ) -> int:
     from classifier.core.threads import core_count
     from ratvec_site.ops import processes
@@ -99,7 +104,7 @@ def _supervise(
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
-    worker = None if getattr(args, "no_worker", False) else Supervisor(args.processes or core_count())
+    worker = None if getattr(args, "no_worker", False) else Supervisor(args.processes or core_count(), site)
     if worker:
         say("Starting the worker. The first time, it compiles its kernels.")
     try:
@@ -152,21 +157,30 @@ def _create_admin(args: Namespace) -> None:
     import getpass
     import sys
 
-    from django.contrib.auth.forms import UserCreationForm
+    from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
+    from django.contrib.auth.models import User
 
+    from ratvec_site.accounts import administrators
+
+    user = User.objects.filter(username=args.name).first()
+    if user and not args.reset:
+        raise InputError(f"{args.name} exists. To give it a new password and all rights, add --reset.")
+    if args.reset and not user:
+        raise InputError(f"There is no account named {args.name}. To create it, leave out --reset.")
     if sys.stdin.isatty():
         password, again = getpass.getpass(), getpass.getpass("Password again: ")
     else:
         password = again = sys.stdin.readline().rstrip("\r\n")
-    form: UserCreationForm = UserCreationForm(
-        {"username": args.name, "password1": password, "password2": again}
+    form: UserCreationForm | SetPasswordForm = (
+        SetPasswordForm(user, {"new_password1": password, "new_password2": again})
+        if user
+        else UserCreationForm({"username": args.name, "password1": password, "password2": again})
     )
     if not password:
         raise InputError("Give a password.")
     if not form.is_valid():
         raise InputError(" ".join(str(message) for messages in form.errors.values() for message in messages))
-    form.instance.is_staff = form.instance.is_superuser = True
-    form.save()
+    User.objects.filter(pk=form.save().pk).update(**administrators.RIGHTS)
     say(f"{args.name} can now sign in at /admin/.")
 
 

@@ -1,7 +1,8 @@
 """Who may see and change a job.
 
 An anonymous job belongs to whoever has its link. An account's job is its owner's alone, until they
-share it: then the link shows it, read-only. Administrators manage jobs, but cannot read them.
+share it: then the link shows it, read-only, while the account is active.
+Administrators manage jobs, but cannot read them.
 """
 
 from uuid import UUID
@@ -30,10 +31,15 @@ def may_change(caller: Caller, job: Job) -> bool:
 
 def to_view(caller: Caller, job_id: UUID) -> Job:
     """Somebody else's private job looks just like one that does not exist."""
-    job = Job.objects.select_related("model").filter(id=job_id).first()
-    if not job or not (job.shared or may_change(caller, job)):
+    job = Job.objects.select_related("model", "owner").filter(Q(id=job_id) | Q(share_id=job_id)).first()
+    if not job or not (may_change(caller, job) or _is_shared_as(job, job_id)):
         raise Http404("There is no such job. It may be private, deleted or expired.")
+    job.opened_by = job.id if may_change(caller, job) else job_id
     return job
+
+
+def _is_shared_as(job: Job, link: UUID) -> bool:
+    return job.shared and link == (job.share_id or job.id) and bool(job.owner and job.owner.is_active)
 
 
 def to_change(caller: Caller, job_id: UUID) -> Job:

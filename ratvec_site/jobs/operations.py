@@ -1,12 +1,14 @@
 """What users and administrators do to a job. `access` says who may."""
 
 import logging
+import uuid
 
 from django.db import Error, transaction
 from django.db.models import F
 
 from ratvec_site import celery, storage
-from ratvec_site.jobs.models import DELETED, RECEIVING, Chunk, Job, Merge, Status, Worker
+from ratvec_site.jobs import quotas
+from ratvec_site.jobs.models import DELETED, NAME_LENGTH, RECEIVING, STEPS, Job, Merge, Status, Worker
 from ratvec_site.leases import State
 from ratvec_site.refusals import WrongState
 
@@ -21,14 +23,16 @@ def cancel(job: Job) -> None:
         raise WrongState(f"The job has already {job.status}, so it cannot be cancelled.")
 
 
-def retry(job: Job) -> None:
+def retry(job: Job, within_quota: bool = True) -> None:
     """Queue a failed or cancelled job again. It keeps what it had done."""
     with transaction.atomic():
+        quotas.lock(job)
         pardoned = 0
         if not Merge.objects.filter(job=job).exists():  # The crashes may have been the workers' own fault.
             pardoned = job.convictions().filter(state=State.DONE).update(state=State.WAITING)
-        for step in (Chunk, Merge):
-            step.objects.filter(job=job, state=State.WAITING).update(failures=0, crashes=0)
+        waiting = sum(
+            step.objects.filter(job=job, state=State.WAITING).update(failures=0, crashes=0) for step in STEPS
+        )
         if not Job.objects.filter(pk=job.pk, status__in=(Status.FAILED, Status.CANCELLED)).update(
             status=Status.QUEUED,
             error="",
@@ -39,16 +43,28 @@ def retry(job: Job) -> None:
             done_at_start=F("assigned") + F("unassigned") + F("skipped") - pardoned,
         ):
             raise WrongState("Only a failed or cancelled job can be retried.")
+        if within_quota:
+            quotas.check(job)
     _reload(job)
     logger.info("%s queued again.", job)
-    wake_workers(job.chunks.filter(state=State.WAITING).count())
+    wake_workers(waiting)
 
 
 def share(job: Job, shared: bool) -> None:
     if job.owner_id is None:
         raise WrongState("This job has no owner, so anyone with its link can already see it.")
-    Job.objects.filter(pk=job.pk).update(shared=shared)
-    job.shared = shared
+    new_link = {} if shared else {"share_id": uuid.uuid4()}  # Sharing again must not revive the old one.
+    Job.objects.filter(pk=job.pk, shared=not shared).update(shared=shared, **new_link)
+    _reload(job)
+
+
+def rename(job: Job, name: str) -> None:
+    job.name = tidy_name(name)
+    Job.objects.filter(pk=job.pk).update(name=job.name)
+
+
+def tidy_name(name: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(name.split())))[:NAME_LENGTH]
 
 
 def delete(job: Job) -> None:
@@ -65,7 +81,7 @@ def abandon(job: Job) -> None:
 
 def purge(job: Job) -> None:
     """Remove a deleted job's files, then its rows. The sweep tries again until it is gone."""
-    if any(step.objects.filter(job=job, state=State.RUNNING).exists() for step in (Chunk, Merge)):
+    if any(step.objects.filter(job=job, state=State.RUNNING).exists() for step in STEPS):
         return  # A worker may yet write a file.
     try:
         storage.files.delete_folder(job.prefix)

@@ -73,15 +73,16 @@ def _take_turn(job: Job) -> bool:
 def store(chunk: Chunk, results: Results) -> None:
     """The files are named for this attempt, and count only if its lease is still held."""
     job, rows = chunk.job, results.rows()
+    packed, table = results.to_bytes(), chunk_table(results)
     stem = f"{job.prefix}/{chunk.first}-{chunk.pk}-{chunk.attempts}"
     files = {
-        "results_file": storage.write(f"{stem}.results", results.to_bytes()),
-        "table_file": storage.write(f"{stem}.table", chunk_table(results)),
+        "results_file": storage.write(f"{stem}.results", packed),
+        "table_file": storage.write(f"{stem}.table", table),
     }
     counts = {status: F(status) + count for status, count in Counter(row.status for row in rows).items()}
 
     def count() -> bool:
-        if not _while_active(job).update(**counts):
+        if not _while_active(job).update(bytes=F("bytes") + len(packed) + len(table), **counts):
             return False
         if len(rows) == job.total:
             return job.end(Status.FINISHED, table_file=files["table_file"])
@@ -96,7 +97,8 @@ def store(chunk: Chunk, results: Results) -> None:
 def merge(step: Merge) -> None:
     job = step.job
     name = join_tables(job, f"{job.prefix}/all-{step.attempts}.table")
-    _commit(step, lambda: job.end(Status.FINISHED, table_file=name), [name])
+    size = F("bytes") + storage.files.size(name)
+    _commit(step, lambda: job.end(Status.FINISHED, table_file=name, bytes=size), [name])
 
 
 def fail(step: Chunk | Merge, reason: str) -> None:

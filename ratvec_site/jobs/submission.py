@@ -1,13 +1,13 @@
 """Turning an upload into a queued job: all of it, or nothing."""
 
 import hashlib
+import io
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import IO, Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import Count, F, Q, Sum
 
 from classifier import __version__
 from classifier.core.options import DEFAULTS, Options
@@ -15,12 +15,11 @@ from classifier.core.records import Record, batches, pack_records, unpack_record
 from classifier.reading.fasta import read_fasta
 from ratvec_site import storage
 from ratvec_site.accounts.callers import Caller, digest
-from ratvec_site.accounts.models import Quota
 from ratvec_site.catalogue import versions
 from ratvec_site.database import hang_up
-from ratvec_site.jobs import operations
-from ratvec_site.jobs.models import ACTIVE, NAME_LENGTH, RECEIVING, Chunk, Job, Lane, Status
-from ratvec_site.refusals import Forbidden, KeyReused, TooMany, Unavailable
+from ratvec_site.jobs import operations, quotas
+from ratvec_site.jobs.models import RECEIVING, Chunk, Job, Lane, Status
+from ratvec_site.refusals import KeyReused, TooMany, Unavailable
 
 CHUNK_RESIDUES = 500_000
 SENSITIVE_CHUNK_RESIDUES = 50_000
@@ -30,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 def submit(
     caller: Caller,
-    file: IO[bytes],
+    uploads: Sequence[IO[bytes]] | IO[bytes],
     *,
     model: str = "",
     name: str = "",
@@ -43,6 +42,7 @@ def submit(
     """
     caller.admit()
     options = Options(**chosen)
+    [file] = uploads if isinstance(uploads, Sequence) else [uploads]
     key, fingerprint = None, ""
     if idempotency_key:
         fingerprint = digest(_checksum(file), model, name, *_identity(options))
@@ -50,13 +50,13 @@ def submit(
         if earlier := _earlier(key, fingerprint):
             return earlier
 
-    lane = digest("user", caller.user.pk) if caller.user else digest("address", caller.address)
-    _check_quota(caller, lane, proteins=1)
+    lane = quotas.lane_of(caller)
+    quotas.check(Job(lane_id=lane, owner=caller.user))
     with transaction.atomic():
         version = versions.choose(model)
         job = Job.with_hidden.create(
             status=RECEIVING,
-            name="".join(filter(str.isprintable, " ".join(name.split())))[:NAME_LENGTH],
+            name=operations.tidy_name(name),
             owner=caller.user,
             visitor="" if caller.user else caller.visitor,
             lane=Lane.objects.get_or_create(key=lane)[0],
@@ -82,6 +82,10 @@ def submit(
     return job
 
 
+def pasted(text: str) -> IO[bytes]:
+    return io.BytesIO(text.encode())
+
+
 def read_chunk(chunk: Chunk) -> list[Record]:
     stored = unpack_records(storage.read(chunk.input_file))
     return [record for record in stored if chunk.first <= record.number <= chunk.last]
@@ -95,7 +99,8 @@ def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
         first, last = records[0].number, records[-1].number
         if first > 1:  # A large file takes a while.
             hang_up()
-        name = storage.write(f"{job.prefix}/{first}.json", pack_records(records))
+        name = storage.write(f"{job.prefix}/{first}.json", packed := pack_records(records))
+        job.bytes += len(packed)
         chunks.append(Chunk(job=job, first=first, last=last, input_file=name))
     return chunks
 
@@ -103,32 +108,12 @@ def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
 @transaction.atomic
 def _queue(job: Job, chunks: list[Chunk], caller: Caller, key: str | None) -> None:
     job.status, job.total = Status.QUEUED, chunks[-1].last
-    # Locks the lane, so that uploads sent together cannot each pass the quota.
-    Lane.objects.filter(pk=job.lane_id).update(served_at=F("served_at"))
-    _check_quota(caller, job.lane_id, job.total)
+    quotas.lock(job)
+    quotas.check(job)
     received = Job.with_hidden.filter(pk=job.pk, status=RECEIVING)
-    if not received.update(status=job.status, total=job.total, idempotency_key=key):
+    if not received.update(status=job.status, total=job.total, bytes=job.bytes, idempotency_key=key):
         raise Unavailable("The upload was interrupted. Send it again.", retry_after=1)
     Chunk.objects.bulk_create(chunks)
-
-
-def _check_quota(caller: Caller, lane: str, proteins: int) -> None:
-    quota = (caller.user and Quota.objects.filter(user=caller.user).first()) or Quota()
-    max_active = settings.MAX_ACTIVE_JOBS if quota.active_jobs is None else quota.active_jobs
-    max_stored = settings.MAX_STORED_PROTEINS if quota.stored_proteins is None else quota.stored_proteins
-    used = Job.objects.filter(lane=lane).aggregate(
-        active=Count("pk", filter=Q(status__in=ACTIVE)), stored=Sum("total", default=0)
-    )
-    if used["stored"] + proteins > max_stored:
-        raise Forbidden(
-            f"Your jobs may hold {max_stored:,} proteins, and with this one they would hold more. "
-            "Delete some, or ask the administrator for a larger quota."
-        )
-    if used["active"] >= max_active:
-        raise TooMany(
-            f"Your quota of {max_active:,} queued or running jobs is used up. Wait for one to end.",
-            retry_after=5,
-        )
 
 
 def _scoped(key: str, caller: Caller, fingerprint: str) -> str:

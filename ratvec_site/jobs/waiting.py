@@ -6,11 +6,11 @@ from functools import cache
 
 from django.db import Error, connection
 
-from ratvec_site.database import hang_up
+from ratvec_site import turns
 from ratvec_site.jobs.models import ACTIVE, Job
 
 MAX_SECONDS = 50  # Proxies give up after a minute.
-MAX_WAITING = 32  # In one process, which must keep threads free for other requests.
+MAX_WAITING = 400  # In one process, which must keep threads free for other requests.
 
 _changed = threading.Condition()
 _waiting: dict[threading.Event, int] = {}
@@ -18,7 +18,6 @@ _waiting: dict[threading.Event, int] = {}
 
 def wait_for_end(job: Job, seconds: float) -> None:
     """Return when the job ends or the time is up, or sooner if too many are waiting."""
-    hang_up()
     ended = threading.Event()
     with _changed:
         if len(_waiting) >= MAX_WAITING:
@@ -26,7 +25,8 @@ def wait_for_end(job: Job, seconds: float) -> None:
         _waiting[ended] = job.number
         _start_watching()
         _changed.notify()
-    ended.wait(min(seconds, MAX_SECONDS))
+    with turns.aside():
+        ended.wait(min(seconds, MAX_SECONDS))
     with _changed:
         del _waiting[ended]
 

@@ -8,6 +8,7 @@ import logging
 import os
 import select
 import socket
+import threading
 import time
 import uuid
 from contextlib import suppress
@@ -17,7 +18,9 @@ from django.db import Error, connection
 from django.db.models.functions import Now
 
 from classifier import __version__
+from ratvec_site.accounts import mail
 from ratvec_site.catalogue.models import Build, ModelVersion
+from ratvec_site.jobs import outbox
 from ratvec_site.jobs.models import Worker
 from ratvec_site.leases import WORKER_VARIABLE, State
 from ratvec_site.ops import processes, sweep
@@ -28,12 +31,14 @@ logger = logging.getLogger(__name__)
 
 
 class Supervisor:
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, size: int, site: str) -> None:
+        self.size, self.site = size, site
         self.key = uuid.uuid4().hex
         self.ready = False
         self._pool: processes.Process | None = None
         self._builder: processes.Process | None = None
+        self._postman: threading.Thread | None = None
+        self._measuring = True
         self._ready_in, self._ready_out = os.pipe()
         self._unanswered = 0
         self._last: dict[str, float] = {}
@@ -54,6 +59,8 @@ class Supervisor:
 
     def stop(self) -> None:
         processes.stop([self._pool, self._builder])
+        if self._postman:  # An email that is sent, but not noted as sent, would go twice.
+            self._postman.join(processes.GRACE)
         with suppress(Error):
             Worker.objects.filter(pk=self.key).delete()
             for work in sweep.running(worker_key=self.key):
@@ -68,13 +75,23 @@ class Supervisor:
         if self.ready and self._due("beat", settings.LEASE.total_seconds() / 4):
             about = {"host": socket.gethostname(), "processes": self.size, "program_version": __version__}
             Worker.objects.update_or_create(key=self.key, defaults=about | {"seen_at": Now()})
+        if self._due("clock", settings.LEASE.total_seconds() / 4):
+            sweep.follow_the_clock()
         sweep.recover_expired()
         self._wake_pool()
         if not building and Build.objects.filter(state=State.WAITING).exists():
             self._builder = processes.start("worker.builder", variables={WORKER_VARIABLE: self.key})
+        self._send_mail()
         sweep.remove_old_jobs()
+        self._measuring = self._measuring and sweep.measure_old_jobs()
         if self._due("tidy", 3600):
             sweep.tidy()
+
+    def _send_mail(self) -> None:
+        """In a thread, so that a slow mail server holds up no sweep."""
+        if mail.available() and not (self._postman and self._postman.is_alive()) and outbox.due().exists():
+            self._postman = threading.Thread(target=outbox.send_due, args=[self.site], daemon=True)
+            self._postman.start()
 
     def _wake_pool(self) -> None:
         """A pool that lives but never answers would leave jobs waiting for ever, so it is replaced."""

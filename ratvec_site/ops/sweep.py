@@ -18,10 +18,10 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from ratvec_site import celery
+from ratvec_site import celery, storage
 from ratvec_site.accounts.sign_in import forget_old_attempts
 from ratvec_site.jobs import operations, queue
-from ratvec_site.jobs.models import DELETED, RECEIVING, Chunk, Job, Merge, Worker
+from ratvec_site.jobs.models import ACTIVE, DELETED, RECEIVING, Job, JobStep, Lane, Worker
 from ratvec_site.leases import Leased, State
 
 ABANDONED = timedelta(days=1)  # No upload or scratch file is in use for this long.
@@ -42,6 +42,17 @@ def recover_expired() -> None:
         work.lose(crashed=False)
 
 
+def follow_the_clock() -> None:
+    """Once the clock is set back, leases would not expire and jobs would get no turn until it caught up."""
+    ahead = Now() + settings.LEASE
+    for work in running(beat_at__gt=ahead):
+        work.update_if_held()
+    active = Job.objects.filter(status__in=ACTIVE)
+    for served in (active, Lane.objects.filter(pk__in=active.values("lane"))):
+        if (early := served.filter(served_at__gt=ahead)).exists():
+            early.update(served_at=None)
+
+
 def recover_dead(worker_key: str, worker_lives: Callable[[], bool]) -> None:
     """A worker need not wait for the lease of a process of its own, and it alone can tell a crash."""
     for work in running(worker_key=worker_key):
@@ -56,7 +67,7 @@ def wake_idle(worker_key: str, processes: int) -> int:
     """How many of this worker's processes were called to waiting work."""
     if not queue.jobs_with_waiting_steps().exists():
         return 0
-    idle = processes - sum(isinstance(work, Chunk | Merge) for work in running(worker_key=worker_key))
+    idle = processes - sum(isinstance(work, JobStep) for work in running(worker_key=worker_key))
     return idle if idle > 0 and celery.wake(idle) else 0
 
 
@@ -70,6 +81,14 @@ def remove_old_jobs() -> None:
         operations.abandon(job)
     for job in Job.with_hidden.filter(status=DELETED)[:BATCH]:
         operations.purge(job)
+
+
+def measure_old_jobs() -> bool:
+    """The first release kept no count of a job's bytes. False means that all have one."""
+    jobs = list(Job.objects.filter(bytes=0)[:BATCH])
+    for job in jobs:
+        Job.objects.filter(pk=job.pk, bytes=0).update(bytes=storage.files.folder_size(job.prefix) or 1)
+    return bool(jobs)
 
 
 def tidy() -> None:

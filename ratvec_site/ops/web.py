@@ -2,7 +2,9 @@
 
 import gc
 import logging
+import resource
 import sys
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +15,7 @@ from gunicorn.arbiter import Arbiter
 from ratvec_site.ops.processes import end_with_parent
 
 PROCESSES = 2
-THREADS = 40  # Long polls and downloads each take one. Both processes fit PostgreSQL's 100 connections.
+THREADS = 1000  # One for each request in progress, started when needed. `turns` says which may run.
 
 
 class QuietArbiter(Arbiter):
@@ -33,8 +35,10 @@ class Server(BaseApplication):
         options = {
             "bind": f"fd://{sys.argv[1]}",
             "workers": PROCESSES,
-            "worker_class": "gthread",
+            "worker_class": "ratvec_site.ops.connections.Worker",
             "threads": THREADS,
+            "worker_connections": 2 * THREADS,
+            "sendfile": False,  # It would wait for a client without stepping aside.
             "graceful_timeout": 3,
             "keepalive": 75,  # Longer than clients and proxies keep an idle connection.
             "timeout": 120,
@@ -51,4 +55,8 @@ class Server(BaseApplication):
 
 if __name__ == "__main__":
     end_with_parent()
+    sys.setswitchinterval(0.0005)  # A page waits this long for the interpreter after each query.
+    with suppress(ValueError):  # Each connection, and each file of an upload, is an open file.
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     QuietArbiter(Server()).run()

@@ -24,6 +24,10 @@ class Files(Protocol):
     def map(self, name: str) -> mmap:
         """An immutable file, mapped into memory."""
 
+    def size(self, name: str) -> int: ...
+
+    def folder_size(self, name: str) -> int: ...
+
     def delete_folder(self, name: str) -> None: ...
 
 

@@ -28,6 +28,9 @@ class FolderStorage(FileSystemStorage):
         with Path(self.path(name)).open("rb") as file:
             return mmap(file.fileno(), 0, access=ACCESS_READ)
 
+    def folder_size(self, name: str) -> int:
+        return sum(path.stat().st_size for path in Path(self.path(name)).rglob("*") if path.is_file())
+
     def delete_folder(self, name: str) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.path(name))

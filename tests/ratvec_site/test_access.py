@@ -42,7 +42,7 @@ def signed_in(user, **options):
 
 def changes(job):
     """Each request that would change the job."""
-    posts = [route for route in JOB_ROUTES if re.search("cancel|retry|share|delete", route)]
+    posts = [route for route in JOB_ROUTES if re.search("cancel|retry|share|delete|rename", route)]
     deletes = ["/api/v1/jobs/<uuid:id>/", "/api/v1/jobs/<uuid:id>/share/"]
     return [("POST", url(route, job)) for route in posts] + [("DELETE", url(route, job)) for route in deletes]
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import OuterRef, Subquery
 
@@ -5,7 +7,7 @@ from classifier.core.options import Options
 from ratvec_site.jobs.fields import OptionsField
 
 
-def fill(apps, schema_editor):  # type: ignore[no-untyped-def]
+def fill(apps: Any, schema_editor: Any) -> None:
     jobs = apps.get_model("jobs", "Job")._base_manager.order_by()
     for chosen in list(jobs.values("neighbours", "sensitive").distinct()):
         jobs.filter(**chosen).update(options=chosen)

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
@@ -8,7 +10,7 @@ from ratvec_site.accounts import tokens
 @pytest.fixture
 def client_of():
     """Call it for a client with a user's token."""
-    return lambda user: Client(headers={"Authorization": f"Bearer {tokens.create(user, 'test')[1]}"})
+    return cache(lambda user: Client(headers={"Authorization": f"Bearer {tokens.create(user, 'test')[1]}"}))
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 import logging
 import uuid
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.db import models
-from django.db.models import Sum
+from django.db import models, transaction
+from django.db.models import F, Sum
 from django.db.models.functions import Now
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
@@ -14,11 +14,15 @@ from django.utils import timezone
 
 from classifier.core.options import Options
 from classifier.model import Model
+from ratvec_site.accounts import mail
 from ratvec_site.accounts.callers import digest
 from ratvec_site.catalogue import files
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs.fields import OptionsField
-from ratvec_site.leases import Leased
+from ratvec_site.leases import Leased, State
+
+if TYPE_CHECKING:
+    from ratvec_site.jobs.models.steps import Chunk, Sample
 
 NAME_LENGTH = 200
 
@@ -60,6 +64,8 @@ class Job(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="jobs")
     visitor = models.CharField(max_length=32, blank=True, db_index=True)
     shared = models.BooleanField(default=False)
+    # The link of those it is shared with. Until sharing is first stopped, that is `id`.
+    share_id = models.UUIDField(null=True, unique=True, editable=False)
     lane = models.ForeignKey(Lane, models.PROTECT, related_name="jobs")
     idempotency_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001 (nulls never clash)
     fingerprint = models.CharField(max_length=64, blank=True)  # Of the request that carried the key.
@@ -78,6 +84,7 @@ class Job(models.Model):
     skipped = models.PositiveIntegerField(default=0)
     done_at_start = models.PositiveIntegerField(default=0)  # A retry keeps what was done.
     table_file = models.CharField(max_length=200, blank=True)
+    bytes = models.PositiveBigIntegerField(default=0)  # In storage.
 
     created_at = models.DateTimeField("submitted", default=timezone.now)
     started_at = models.DateTimeField("started", null=True)
@@ -89,6 +96,9 @@ class Job(models.Model):
     owner_id: int | None
     lane_id: str
     chunks: "models.Manager[Chunk]"
+    samples: "models.Manager[Sample]"
+
+    opened_by: uuid.UUID | None = None  # The id in the address of the request at hand.
 
     objects = VisibleJobs()
     with_hidden = models.Manager["Job"]()
@@ -100,7 +110,15 @@ class Job(models.Model):
         return f"Job {self.number}"
 
     def get_absolute_url(self) -> str:
-        return reverse("job", args=[self.id])
+        return reverse("job", args=[self.link_id])
+
+    @property
+    def link_id(self) -> uuid.UUID:
+        return self.opened_by or self.id
+
+    @property
+    def share_url(self) -> str:
+        return reverse("job", args=[self.share_id or self.id])
 
     @property
     def prefix(self) -> str:
@@ -114,6 +132,30 @@ class Job(models.Model):
     @property
     def done(self) -> int:
         return self.assigned + self.unassigned + self.skipped
+
+    @property
+    def stage(self) -> str:
+        """What is being done to its input, until all of that has been read."""
+        if self.total or not self.active:
+            return ""
+        steps = self.samples.values_list("state", "step")
+        left = [step for state, step in steps if state != State.DONE]
+        doing = next(filter(None, left), "Reading the input")
+        return (
+            f"{doing} ({len(steps) - len(left):,} of {len(steps):,} samples done)"
+            if len(steps) > 1
+            else doing
+        )
+
+    @property
+    def share(self) -> float:
+        """How far it is, from 0 to 1: first with reading its input, then with classifying it."""
+        if self.total:
+            return self.done / self.total
+        read = self.samples.aggregate(
+            part=Sum(F("share") * F("size"), output_field=models.FloatField()), whole=Sum("size")
+        )
+        return read["part"] / read["whole"] if read["whole"] else float(self.status == Status.FINISHED)
 
     @property
     def queue_place(self) -> int | None:
@@ -143,8 +185,9 @@ class Job(models.Model):
         return files.open_model(ModelVersion(key=self.model_key).prefix)
 
     def convictions(self) -> "models.QuerySet[Chunk]":
-        return self.chunks.filter(crashes__gte=Chunk.MAX_CRASHES)
+        return self.chunks.filter(crashes__gte=Leased.MAX_CRASHES)
 
+    @transaction.atomic
     def end(self, status: Status, **fields: Any) -> bool:
         """End the job, unless it has ended already."""
         now = timezone.now()
@@ -152,100 +195,32 @@ class Job(models.Model):
         still_active = Job.objects.filter(pk=self.pk, status__in=ACTIVE)
         if ended := still_active.update(status=status, ended_at=now, expires_at=expires_at, **fields):
             logger.info("%s", f"{self} {status}. {fields.get('error', '')}".rstrip())
+            if mail.available() and self.owner and mail.wanted(self.owner):
+                Notice.objects.filter(job=self, state=State.WAITING).delete()  # Of an end before a retry.
+                Notice.objects.create(job=self, status=status)
         return bool(ended)
 
 
-class JobStep(Leased):
-    job: "models.ForeignKey[Job, Job]"
+class Notice(Leased):
+    """An email in the outbox, written in the transaction that ends its job."""
+
+    MAX_FAILURES = 60  # Two days of trying.
+
+    job = models.ForeignKey(Job, models.CASCADE)
+    status = models.CharField(max_length=10, choices=Status)
+    key = models.UUIDField(default=uuid.uuid4)
+    due_at = models.DateTimeField(db_default=Now())
+
     job_id: int
-
-    class Meta:
-        abstract = True
-
-    def give_up(self, reason: str) -> None:
-        self.job.end(Status.FAILED, error=reason)
-
-
-class Chunk(JobStep):
-    """Consecutive records of a job: well under a second of work."""
-
-    PARTS = 16
-    MAX_CONVICTIONS = 10  # More in one job, and the fault is hardly the records'.
-
-    job = models.ForeignKey(Job, models.CASCADE, related_name="chunks", db_index=False)
-    first = models.PositiveIntegerField()  # Record numbers, both inclusive.
-    last = models.PositiveIntegerField()
-    input_file = models.CharField(max_length=200)  # The parts of a split chunk share it.
-    results_file = models.CharField(max_length=200, blank=True)
-    table_file = models.CharField(max_length=200, blank=True)
-
-    class Meta:
-        ordering = ["first"]
-        constraints = [models.UniqueConstraint(fields=["job", "first"], name="one_chunk_a_record")]
-        indexes = [models.Index(fields=["state", "job", "first"])]
-
-    def __str__(self) -> str:
-        return f"Job {self.job_id}, records {self.first} to {self.last}"
-
-    @property
-    def convicted(self) -> bool:
-        """One record that kept crashing a process with nothing else in it. Restarts never count."""
-        return self.first == self.last and self.crashes >= self.MAX_CRASHES
-
-    def after_loss(self) -> None:
-        if self.first < self.last and self.crashes >= 2:
-            self._split()
-        elif not self.convicted or self.failures >= self.MAX_FAILURES:
-            super().after_loss()
-        elif self.job.convictions().count() > self.MAX_CONVICTIONS:
-            self.give_up("Workers crash on many of its records. Their log may say why.")
-
-    def _split(self) -> None:
-        """Narrow down the record at fault. A part that crashes once more is split again."""
-        size = -(-(self.last - self.first + 1) // self.PARTS)
-        starts = range(self.first, self.last + 1, size)
-        Chunk.objects.filter(pk=self.pk).delete()
-        Chunk.objects.bulk_create(
-            Chunk(job=self.job, first=first, last=last, input_file=self.input_file, crashes=int(first < last))
-            for first in starts
-            for last in [min(first + size - 1, self.last)]
-        )
-
-
-class Merge(JobStep):
-    """The last step of a job with several chunks: joining their tables into one."""
-
-    job = models.OneToOneField(Job, models.CASCADE)
 
     class Meta:
         indexes = [models.Index(fields=["state"])]
 
     def __str__(self) -> str:
-        return f"Job {self.job_id}, table"
+        return f"Job {self.job_id}, email"
 
-
-class LiveWorkers(models.Manager["Worker"]):
-    def live(self) -> models.QuerySet["Worker"]:
-        return self.filter(seen_at__gte=Now() - settings.LEASE)
-
-    def processes(self) -> int:
-        return self.live().aggregate(total=Sum("processes"))["total"] or 0
-
-
-class Worker(models.Model):
-    """A `ratvec worker` that is ready for work, and when it last said so."""
-
-    key = models.CharField(max_length=32, primary_key=True)
-    host = models.CharField(max_length=255)
-    processes = models.PositiveIntegerField()
-    program_version = models.CharField(max_length=40)
-    started_at = models.DateTimeField("started", auto_now_add=True)
-    seen_at = models.DateTimeField("last seen")
-
-    objects = LiveWorkers()
-
-    def __str__(self) -> str:
-        return f"{self.host} ({self.key[:6]})"
+    def give_up(self, reason: str) -> None:
+        Notice.objects.filter(pk=self.pk).update(state=State.FAILED)
 
 
 @receiver(pre_delete, sender=settings.AUTH_USER_MODEL)
