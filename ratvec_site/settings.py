@@ -33,7 +33,11 @@ MAX_STORED_PROTEINS = _number("RATVEC_MAX_STORED_PROTEINS", 50_000_000)
 MAX_STORED_BYTES = _number("RATVEC_MAX_STORED_BYTES", 200 << 30)
 UNIPROT_URL = _env.str("RATVEC_UNIPROT_URL", "https://rest.uniprot.org")
 PFAM_URL = _env.str("RATVEC_PFAM_URL", "https://ftp.ebi.ac.uk/pub/databases/Pfam/current_release")
-GO_URL = _env.str("RATVEC_GO_URL", "https://current.geneontology.org/ontology")
+_mirrored = bool(_env.str("RATVEC_PFAM_URL", ""))  # Then no other host is asked, unless it is named too.
+GO_URL = _env.str("RATVEC_GO_URL", "" if _mirrored else "https://current.geneontology.org/ontology")
+INTERPRO_URL = _env.str(
+    "RATVEC_INTERPRO_URL", "" if _mirrored else "https://ftp.ebi.ac.uk/pub/databases/interpro/current_release"
+)
 
 # Who may reach it
 

@@ -34,8 +34,10 @@ def program(name):
 
 
 def clean_environment():
+    """With none of the developer's settings, and no way to a publisher's server."""
     ours = ("RATVEC_", "DATABASE_URL", "CELERY_", "AWS_", "DJANGO_", "EMAIL_URL")
-    return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    nowhere = dict.fromkeys(("RATVEC_UNIPROT_URL", "RATVEC_PFAM_URL"), f"http://127.0.0.1:{free_port()}")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | nowhere
 
 
 def free_port():
