@@ -75,7 +75,7 @@ def decompressed(file: IO[bytes], max_bytes: int, layers: int = _MAX_LAYERS) -> 
     if layers < 0:
         raise InputError("The file is compressed many times over. Unpack it first.")
     stream: Any = io.BufferedReader(_Stream(iter(partial(file.read, BLOCK), b""), max_bytes), BLOCK)
-    inner = decompressors.opened(stream)
+    inner: Any = decompressors.opened(stream)
     return stream if inner is stream else decompressed(inner, max_bytes, layers - 1)
 
 

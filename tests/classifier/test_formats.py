@@ -81,8 +81,9 @@ def test_bytes_do_not_depend_on_the_batches(small_model, records, results, forma
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_memory_does_not_grow_with_the_number_of_batches(results, format, monkeypatch):
-    monkeypatch.setattr("classifier.output.npz._BYTES_AT_ONCE", 10_000)
-    monkeypatch.setattr("classifier.output.npz._IDS_AT_ONCE", 100)
+    monkeypatch.setattr("classifier.output.writers.npz._BYTES_AT_ONCE", 10_000)
+    monkeypatch.setattr("classifier.output.writers.npz._IDS_AT_ONCE", 100)
+    monkeypatch.setattr("classifier.output.writers.workbook._PIECE", 1000)
 
     def peak(batches):
         tracemalloc.start()
@@ -187,7 +188,7 @@ def test_any_id_and_name_stay_text(results, id, name):
     assert (row[1], row[5], len(row)) == (id, name, len(COLUMNS))
     line = json.loads(write("jsonl", results).splitlines()[1])
     assert (line["id"], line["family_name"]) == (id, name)
-    feature = table(write("gff3", results))[1]
+    feature = table(write("gff3", results))[3]
     attributes = dict(pair.split("=") for pair in feature[8].split(";"))
     assert (unquote(feature[0]), unquote(attributes["family_name"])) == (id, name)
     data = write("csv", results)
