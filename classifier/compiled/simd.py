@@ -1,15 +1,16 @@
-"""Vectors of 32 integers for numba. LLVM maps them to whatever registers the processor has.
+"""Vectors of 32 integers or 16 floats for numba. LLVM maps them to whatever registers the processor has.
 
 Offsets count elements and are not checked: callers pad their arrays.
 """
 
 import operator
+import platform
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import alloca_once, get_or_insert_function
 from numba.extending import models, register_model
 
 from classifier.core.layout import LANES
@@ -18,13 +19,18 @@ from classifier.core.layout import LANES
 intrinsic: Any = extending.intrinsic
 overload: Any = extending.overload
 
+FLOAT_LANES = LANES // 2
+
 _INT32 = ir.IntType(32)
+_FLUSH_TO_ZERO = 1 << 15  # A bit of x86's MXCSR register.
 
 
 class Vector(types.Type):
     def __init__(self, element: Any) -> None:
         self.element = element
-        self.llvm = ir.VectorType(ir.IntType(element.bitwidth), LANES)
+        self.real = element == types.float32
+        self.lanes = FLOAT_LANES if self.real else LANES
+        self.llvm = ir.VectorType(ir.FloatType() if self.real else ir.IntType(element.bitwidth), self.lanes)
         super().__init__(f"Vector({element})")
 
 
@@ -42,11 +48,32 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee
 
 
 def _shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT32, LANES), list(lanes)))
+    return builder.shuffle_vector(
+        left, right, ir.Constant(ir.VectorType(_INT32, left.type.count), list(lanes))
+    )
 
 
 def _larger(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.icmp_signed(">", left, right), left, right)
+    compare = builder.icmp_signed if isinstance(left.type.element, ir.IntType) else builder.fcmp_ordered
+    return builder.select(compare(">", left, right), left, right)
+
+
+def _moved(builder: Any, vector: Any, by: int) -> Any:
+    """Each lane's value `by` lanes later, or earlier if that is negative. Zeros fill in."""
+    count = vector.type.count
+    lanes = (lane - by if 0 <= lane - by < count else count for lane in range(count))
+    return _shuffle(builder, vector, vector.type(None), lanes)
+
+
+def _doublings(vector: Vector) -> list[int]:
+    return [1 << power for power in range(vector.lanes.bit_length() - 1)]
+
+
+def _multiply_add(builder: Any, *values: Any) -> Any:
+    shape = ir.FunctionType(values[0].type, [values[0].type] * 3)
+    return builder.call(
+        get_or_insert_function(builder.module, shape, f"llvm.fmuladd.v{FLOAT_LANES}f32"), values
+    )
 
 
 @intrinsic
@@ -85,7 +112,7 @@ def splat(_: Any, value: Any, like: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         element = context.cast(builder, arguments[0], value, like.element)
         first = builder.insert_element(like.llvm(None), element, _INT32(0))
-        return _shuffle(builder, first, first, [0] * LANES)
+        return _shuffle(builder, first, first, [0] * like.lanes)
 
     return like(value, like), emit
 
@@ -148,9 +175,8 @@ def _running(combine: Callable[..., Any]) -> Any:
     def accumulate(_: Any, vector: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             result = values[0]
-            for step in (1, 2, 4, 8, 16):
-                earlier = _shuffle(builder, vector.llvm(None), result, range(LANES - step, 2 * LANES - step))
-                result = combine(builder, result, earlier)
+            for step in _doublings(vector):
+                result = combine(builder, result, _moved(builder, result, step))
             return result
 
         return vector(vector), emit
@@ -162,10 +188,69 @@ running_maximum = _running(_larger)
 running_total = _running(ir.IRBuilder.add)
 
 
-def _reduction(name: str) -> Any:
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    return left(left, right, addend), lambda context, builder, signature, values: _multiply_add(
+        builder, *values
+    )
+
+
+def _passing(direction: int) -> tuple[Any, Any]:
+    @intrinsic
+    def move(_: Any, vector: Any) -> Any:
+        """By one lane."""
+        return vector(vector), lambda context, builder, signature, values: _moved(
+            builder, values[0], direction
+        )
+
+    @intrinsic
+    def carry(_: Any, vector: Any, factors: Any) -> Any:
+        """Lane by lane, its value plus its factor times the result of the lane that comes first."""
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            result, factor = values
+            for step in _doublings(vector):
+                result = _multiply_add(builder, factor, _moved(builder, result, direction * step), result)
+                factor = builder.fmul(factor, _moved(builder, factor, direction * step))
+            return result
+
+        return vector(vector, factors), emit
+
+    return move, carry
+
+
+move_up, carry_up = _passing(1)
+move_down, carry_down = _passing(-1)
+
+
+@intrinsic
+def flush_tiny(_: Any, wanted: Any) -> Any:
+    """Whether this thread rounds floats under 1e-38 to zero. Many x86 processors are very slow with them."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        if platform.machine() in ("x86_64", "AMD64"):
+            slot = alloca_once(builder, _INT32)
+            shape = ir.FunctionType(ir.VoidType(), [slot.type])
+            builder.call(get_or_insert_function(builder.module, shape, "llvm.x86.sse.stmxcsr"), [slot])
+            others = builder.and_(builder.load(slot), _INT32(~_FLUSH_TO_ZERO))
+            builder.store(
+                builder.or_(others, builder.select(values[0], _INT32(_FLUSH_TO_ZERO), _INT32(0))), slot
+            )
+            builder.call(get_or_insert_function(builder.module, shape, "llvm.x86.sse.ldmxcsr"), [slot])
+
+    return types.void(types.boolean), emit
+
+
+def _reduction(name: str, combine: Callable[..., Any]) -> Any:
     @intrinsic
     def reduce(_: Any, vector: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            if vector.real:  # By halves, so that it rounds alike on every processor.
+                result = values[0]
+                for step in reversed(_doublings(vector)):
+                    other = _shuffle(builder, result, result, (lane ^ step for lane in range(FLOAT_LANES)))
+                    result = combine(builder, result, other)
+                return builder.extract_element(result, _INT32(0))
             shape = ir.FunctionType(vector.llvm.element, [vector.llvm])
             symbol = f"llvm.vector.reduce.{name}.v{LANES}{vector.llvm.element}"
             return builder.call(get_or_insert_function(builder.module, shape, symbol), values)
@@ -175,14 +260,15 @@ def _reduction(name: str) -> Any:
     return reduce
 
 
-total = _reduction("add")
-largest = _reduction("smax")
+total = _reduction("add", ir.IRBuilder.fadd)
+largest = _reduction("smax", _larger)
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        return left(left, right), lambda _, builder, signature, values: getattr(builder, instruction)(*values)
+        name = f"f{instruction}" if left.real else instruction
+        return left(left, right), lambda _, builder, signature, values: getattr(builder, name)(*values)
 
     @overload(operation, jit_options={"_nrt": False})
     def _(left, right):  # type: ignore[no-untyped-def]  # Numba wants the lambda's exact signature.

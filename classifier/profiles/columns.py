@@ -1,6 +1,6 @@
 """From aligned relatives to the residues that each column of a profile expects."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -8,15 +8,18 @@ from scipy.ndimage import uniform_filter1d
 from classifier.align.alignments import ALIGNMENT, Alignments
 from classifier.align.blosum import REPLACEMENT
 from classifier.align.tables import Profiles, column_starts
-from classifier.compiled.jit import kernel
+from classifier.compiled.jit import kernel, writable
 from classifier.core.layout import LANES
 from classifier.core.sequences import BACKGROUND, CODE, LETTERS, UNKNOWN, Sequences
 from classifier.core.threads import in_parts
 
-_WHOLE = 255
+_WHOLE = 255  # A column's frequencies add up to this.
 _SHARES = np.arange(_WHOLE + 1) / _WHOLE
 _ENTROPY = (-_SHARES * np.log(np.maximum(_SHARES, 1e-9))).astype(np.float32)
-_PSEUDOCOUNTS = 3.0
+_PSEUDOCOUNTS = 3.0  # BLOSUM62 weighs as much as this many further kinds of residue in a column.
+_STRETCH = 31  # Columns over which variety is averaged: one conserved column among varied ones is telling.
+_LEAST_BACKGROUND = 0.01  # No residue is impossible.
+_PART = 20_000  # Columns at a time, so that their chances stay in the cache.
 _NO_COLUMNS = np.zeros((0, UNKNOWN), np.uint8)
 
 
@@ -29,12 +32,12 @@ class Columns(NamedTuple):
     def chances(self, part: np.ndarray) -> np.ndarray:
         """For a run of profiles: the less varied a stretch's relatives are, the more BLOSUM62 fills in."""
         counts = self.frequencies[self.centres.starts[part[0]] : self.centres.starts[part[-1] + 1]]
-        variety = np.exp(uniform_filter1d(_ENTROPY.take(counts) @ np.ones(UNKNOWN, np.float32), 31))
+        variety = np.exp(uniform_filter1d(_ENTROPY.take(counts) @ np.ones(UNKNOWN, np.float32), _STRETCH))
         filled = (_PSEUDOCOUNTS / (_PSEUDOCOUNTS + variety - 1))[:, None]
         seen = counts * np.float32(1 / _WHOLE)
         chances = (1 - filled) * seen + filled * (seen @ REPLACEMENT.astype(np.float32))
         # A column of unknown residues has no counts: it expects the background.
-        missing = np.maximum(1 - seen @ np.ones(UNKNOWN, np.float32), 0.01)
+        missing = np.maximum(1 - seen @ np.ones(UNKNOWN, np.float32), _LEAST_BACKGROUND)
         return chances + missing[:, None] * BACKGROUND.astype(np.float32)
 
     def profiles(self, threads: int | None) -> Profiles:
@@ -47,8 +50,25 @@ class Columns(NamedTuple):
                 block = profiles.scores[starts[profile] : starts[profile + 1]].reshape(LETTERS, -1)
                 block[:UNKNOWN, LANES:], block[UNKNOWN, LANES:] = values.T, -1
 
-        list(in_parts(fill, self.centres.lengths, threads, 20_000))
+        list(in_parts(fill, self.centres.lengths, threads, _PART))
         return profiles
+
+
+class _Rows(NamedTuple):
+    """What is aligned to the centres."""
+
+    found: Alignments  # In order of centre, and each centre itself first.
+    starts: np.ndarray  # Of each centre's.
+    sources: Sequences
+    frequencies: np.ndarray  # Of the sources, if they are profiles.
+    own_weight: float
+
+
+@writable
+class _Piles(NamedTuple):
+    seen: np.ndarray  # For one profile's columns: how often each residue, then how many kinds.
+    sums: np.ndarray  # Likewise: each residue's weight, then the total.
+    frequencies: np.ndarray  # The result, for all profiles.
 
 
 def blend(
@@ -74,27 +94,20 @@ def blend(
     starts = np.searchsorted(found.table["target"], np.arange(centres.size + 1))
     columns = Columns(np.empty((len(centres.letters), UNKNOWN), np.uint8), centres)
 
+    rows = _Rows(found, starts, sequences, frequencies, own_weight)
+
     def pile(part: np.ndarray) -> None:
-        room = np.empty((2, centres.lengths[part].max(), LETTERS + 1), np.float32)
-        _pile((part, starts, frequencies), centres, sequences, found, own_weight, *room, columns.frequencies)
+        seen, sums = np.empty((2, centres.lengths[part].max(), LETTERS + 1), np.float32)
+        _pile(part, centres, rows, _Piles(seen, sums, columns.frequencies))
 
     list(in_parts(pile, centres.lengths, threads))
     return columns
 
 
 @kernel
-def _pile(
-    inputs: Any,
-    centres: Sequences,
-    sources: Sequences,
-    found: Alignments,
-    own_weight: float,
-    seen: Any,
-    sums: Any,
-    out: Any,
-) -> None:
-    """Rows get Henikoff's weights, so near copies count as one. `seen[:, -1]` counts kinds of residue."""
-    part, starts, frequencies = inputs
+def _pile(part: np.ndarray, centres: Sequences, aligned: _Rows, piles: _Piles) -> None:
+    """Rows get Henikoff's weights, so near copies count as one."""
+    (found, starts, sources, frequencies, own_weight), (seen, sums, out) = aligned, piles
     for profile in part:
         origin, length = centres.starts[profile], centres.starts[profile + 1] - centres.starts[profile]
         for column in range(length):

@@ -11,7 +11,7 @@ import numpy as np
 from classifier.align.seeds import NO_SEED, seed_keys, similar_seeds
 from classifier.align.tables import column_starts
 from classifier.compiled import simd
-from classifier.compiled.jit import helper, kernel
+from classifier.compiled.jit import helper, kernel, writable
 from classifier.compiled.nearest import keep_best
 from classifier.core.layout import LANES, PROFILE_PATTERN, SKETCH_CLASSES, SKETCH_SCORES
 from classifier.core.ragged import Index, ranks
@@ -19,13 +19,18 @@ from classifier.core.sequences import Sequences, alphabet
 from classifier.profiles.index import ProfileIndex
 
 _SHIFT = 2 * alphabet(SKETCH_CLASSES).astype(np.int32)
-_MARGIN = 2 * LANES
-_GIVE_UP = 16
-_USUAL_LENGTH = 160
-_NEAR_DIAGONALS = 40
-_PER_GROUP = 3
+_MARGIN = 2 * LANES  # How far an extension runs to each side, and so a query's padding.
+_GIVE_UP = 16  # An extension ends this far below its best score.
+_USUAL_LENGTH = 160  # Of a query. Each halving of that eases the window and the floor:
+_WINDOW_EASING, _FLOOR_EASING = 3, 6
+_NEAR_DIAGONALS = 40  # Two extensions this close are parts of one gapped alignment.
+_PER_GROUP = 3  # Profiles of one representative on a shortlist,
+_SPARE = 4  # which is first made this many times as long.
+_LINE = 16  # Columns or entries in a cache line.
+_BEFORE_SEED = 4  # A window starts at least this far before its seed.
 _HITS = 2048  # Gathered at a time.
 _AHEAD = 64  # Hits whose sketches are on their way.
+_SEEDS_AHEAD = 16  # Seeds whose entries are.
 _BEST, _DIAGONAL, _BONUS = range(3)
 
 
@@ -41,7 +46,7 @@ def sketches_of(
     index: ProfileIndex, centres: Sequences, representative: np.ndarray, hidden: np.ndarray
 ) -> Sketches:
     starts = column_starts(centres)
-    profile_at = np.searchsorted(starts, np.arange(0, starts[-1], LANES), side="right").astype(np.int32) - 1
+    profile_at = np.repeat(np.arange(centres.size, dtype=np.int32), np.diff(-(-starts // LANES)))
     return Sketches(index.sketches, starts, profile_at, representative, hidden)
 
 
@@ -54,16 +59,50 @@ class Effort(NamedTuple):
     profiles: int  # How many are shortlisted.
 
 
+class _Queries(NamedTuple):
+    starts: np.ndarray
+    keys: np.ndarray  # For each residue, the seeds to look up.
+    shifts: np.ndarray  # For each residue, where its class lies in a sketch.
+
+
+@writable
+class _Room(NamedTuple):
+    hit_columns: np.ndarray
+    hit_positions: np.ndarray
+    own: np.ndarray  # One query's shifts, padded.
+    seen: np.ndarray  # For each profile: _BEST, _DIAGONAL and _BONUS.
+    touched: np.ndarray  # The profiles that reached the floor.
+
+
+@writable
+class Shortlist(NamedTuple):
+    """A row for each query, best first; a profile of -1 where there are fewer."""
+
+    profiles: np.ndarray
+    diagonals: np.ndarray  # Column minus position.
+    scores: np.ndarray
+
+
+def shortlist(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -> Shortlist:
+    """`queries` are masked."""
+    keys = similar_seeds(seed_keys(queries, PROFILE_PATTERN), PROFILE_PATTERN, effort.substitutes)
+    shape, count = (queries.size, effort.profiles), len(sketches.hidden)
+    found = Shortlist(np.full(shape, -1), np.zeros(shape, np.int64), np.zeros(shape))
+    room = _Room(
+        np.zeros(_HITS + _AHEAD, np.int64),
+        np.zeros(_HITS, np.int64),
+        np.zeros(queries.lengths.max(initial=0) + 2 * _MARGIN, np.int32),
+        np.zeros((count, 4), np.int32),
+        np.zeros(count, np.int64),
+    )
+    _scan(_Queries(queries.starts, keys, _SHIFT.take(queries.letters)), sketches, index, effort, room, found)
+    return found
+
+
 def scan(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -> tuple[np.ndarray, ...]:
     """The query, profile and best diagonal of each shortlisted pair. `queries` are masked."""
-    keys = similar_seeds(seed_keys(queries, PROFILE_PATTERN), PROFILE_PATTERN, effort.substitutes)
-    profiles = np.full((queries.size, 4 * effort.profiles), -1)
-    diagonals, count = np.zeros_like(profiles), len(sketches.representative)
-    padded = np.zeros(queries.lengths.max(initial=0) + 2 * _MARGIN, np.int32)
-    room = padded, np.zeros((count, 4), np.int32), np.zeros(count, np.int64), np.zeros(profiles.shape)
-    inputs = queries.starts, keys, _SHIFT.take(queries.letters)
-    _scan(
-        inputs, sketches, index, effort, *np.zeros((2, _HITS + _AHEAD), np.int64), *room, profiles, diagonals
+    profiles, diagonals, _ = shortlist(
+        queries, sketches, index, effort._replace(profiles=_SPARE * effort.profiles)
     )
     query, profile, diagonal = np.nonzero(profiles >= 0)[0], profiles[profiles >= 0], diagonals[profiles >= 0]
     # A large family must not crowd out its rivals.
@@ -76,21 +115,11 @@ def scan(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -
 
 @kernel
 def _scan(
-    inputs: Any,
-    sketches: Sketches,
-    index: Index,
-    effort: Effort,
-    hit_columns: Any,
-    hit_positions: Any,
-    own: Any,
-    seen: Any,
-    touched: Any,
-    scores: Any,
-    profiles: Any,
-    diagonals: Any,
+    queries: _Queries, sketches: Sketches, index: Index, effort: Effort, room: _Room, out: Shortlist
 ) -> None:
     """A profile scores its best extension, with a bonus for the best on another diagonal near that."""
-    query_starts, keys, shifts = inputs
+    (query_starts, keys, shifts), (profiles, diagonals, scores) = queries, out
+    hit_columns, hit_positions, own, seen, touched = room
     columns, three = sketches.columns, simd.splat(3, simd.load(own, 0))
     for query in range(len(profiles)):
         first, stop = query_starts[query], query_starts[query + 1]
@@ -99,17 +128,18 @@ def _scan(
             own[place] = shifts[first + place - _MARGIN] if inside else _SHIFT[0]
         # A short query has fewer chance hits, and cannot score as much.
         easing = max(0.0, np.log2(_USUAL_LENGTH / (stop - first + 1)))
-        window, floor = effort.window - int(3 * easing), max(effort.floor - int(6 * easing), 1)
+        window = effort.window - int(_WINDOW_EASING * easing)
+        floor = max(effort.floor - int(_FLOOR_EASING * easing), 1)
         found, cursor = 0, (0, 0, 0)
         while cursor[0] < stop - first:
             count, cursor = _gather(index, keys[first:stop], cursor, hit_columns, hit_positions)
             for hit in range(count):
                 # A steady trickle of prefetches runs beside the work, where bursts would stall it.
-                coming = (hit_columns[hit + _AHEAD] - 4) & -16
+                coming = (hit_columns[hit + _AHEAD] - _BEFORE_SEED) & -_LINE
                 simd.prefetch(columns, coming)
-                simd.prefetch(columns, coming + 16)
+                simd.prefetch(columns, coming + _LINE)
                 column, position = hit_columns[hit], hit_positions[hit]
-                left, here = (column - 4) & -16, position + _MARGIN  # Exactly two cache lines.
+                left, here = (column - _BEFORE_SEED) & -_LINE, position + _MARGIN  # Exactly two cache lines.
                 levels = (simd.load(columns, left) >> simd.load(own, here + left - column)) & three
                 if simd.total(levels) < window:
                     continue
@@ -143,10 +173,10 @@ def _gather(index: Index, keys: Any, cursor: Any, columns: Any, positions: Any) 
     while position < len(keys):
         seed = position * keys.shape[1] + variant
         # Each step of a look-up misses the cache, so later seeds are on their way.
-        simd.prefetch(starts, flat[min(seed + 32, len(flat) - 1)])
-        coming = starts[max(flat[min(seed + 16, len(flat) - 1)], 0)]
+        simd.prefetch(starts, flat[min(seed + 2 * _SEEDS_AHEAD, len(flat) - 1)])
+        coming = starts[max(flat[min(seed + _SEEDS_AHEAD, len(flat) - 1)], 0)]
         simd.prefetch(entries, coming)
-        simd.prefetch(entries, coming + 16)
+        simd.prefetch(entries, coming + _LINE)
         if flat[seed] != NO_SEED:
             own = entries[starts[flat[seed]] + done : starts[flat[seed] + 1]]
             size = min(len(own), _HITS - count)
