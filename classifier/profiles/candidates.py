@@ -16,10 +16,10 @@ from classifier.profiles.scan import Effort, shortlist, sketches_of
 
 # `profiles` is for each million columns of the library, and for a first million besides.
 _EFFORT = {
-    False: Effort(substitutes=0, window=46, floor=32, profiles=40),
-    True: Effort(substitutes=1, window=45, floor=30, profiles=100),
+    False: Effort(substitutes=0, window=46, floor=32, profiles=150),
+    True: Effort(substitutes=1, window=45, floor=30, profiles=400),
 }
-_SLACK = {False: 8, True: 14}  # Bits by which a chain may fall short of the threshold.
+_SLACK = {False: 18, True: 24}  # Bits by which a chain may fall short of the threshold.
 _PIECE, _PIECE_OVERLAP = 800, 60  # Each piece of a long query has a shortlist of its own.
 _JUMP = 14  # Half bits, to change diagonal.
 _ROWS = 4  # Between chances to do so.

@@ -75,7 +75,7 @@ class Library(NamedTuple):
         require_array(self.gathered, "thresholds", np.bool_, count)
 
     def hmms(self) -> dict[str, Any]:
-        """pyhmmer's profiles, by family, with all that a search reads. Emissions keep three or four digits."""
+        """pyhmmer's profiles by family, with all that a search reads. Emissions keep three digits."""
         from pyhmmer.easel import Alphabet
         from pyhmmer.plan7 import HMM
 

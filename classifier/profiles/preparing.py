@@ -116,7 +116,7 @@ def _open_and_close(used: float, steps: np.ndarray) -> None:
 def _index(emissions: _Emissions, threads: int | None) -> ProfileIndex:
     columns, starts = len(emissions.centres.letters), column_starts(emissions.centres)
     sketches = sketch(emissions, threads)
-    # Many profiles are hardly longer than the scan's window, so overhanging one must cost no more than chance.
+    # Many profiles are hardly longer than the scan's window, so overhanging one must cost little.
     sketches[expand(starts, starts + LANES)[1]] = _NEUTRAL_SKETCH
     per_column = min(_SEEDS_PER_COLUMN, _MOST_SEEDS / columns)
     seeds = index_profiles(emissions, np.ones(columns, bool), PROFILE_PATTERN, per_column, threads)

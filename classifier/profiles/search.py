@@ -89,7 +89,7 @@ def thresholds(library: Library) -> np.ndarray:
 
 
 def _add_scores(table: np.ndarray, lengths: np.ndarray, envelopes: Envelopes, scored: Scored) -> None:
-    """`lengths` are of each pair's query. A sequence scores as a whole, or by its good domains if that is more."""
+    """A sequence scores as a whole, or by its good domains if that is more. `lengths` are each pair's."""
     pair, inside = envelopes.found[:, 0], table["end"] - table["start"]
     outside, null = np.log2(lengths / (lengths + 3)), null_bits.py_func(lengths)  # type: ignore[attr-defined]
 
