@@ -3,9 +3,21 @@
 import os
 import signal
 import sys
+import threading
+import time
 
 from ratvec_site import bootstrap
 from ratvec_site.ops.processes import end_with_parent
+
+_GRACE_SECONDS = 3
+
+
+def _abort() -> None:
+    """A signal breaks off a stalled download, but not a compiled kernel."""
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)
+
 
 if __name__ == "__main__":
     end_with_parent()
@@ -14,4 +26,4 @@ if __name__ == "__main__":
     bootstrap.setup(migrate=False)
     from worker import builds
 
-    builds.run_next()
+    builds.run_next("".join(sys.argv[1:]), _abort)

@@ -1,18 +1,24 @@
 """Running a model build under a lease."""
 
 import logging
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
-from django.db import Error, transaction
+from django.db import Error, connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from classifier.core.progress import Progress
 from classifier.errors import InputError
+from classifier.reading.choices import UnclearError
 from ratvec_site import storage
-from ratvec_site.catalogue import builds, versions
+from ratvec_site.catalogue import builds, making, previews
 from ratvec_site.catalogue.models import Build
 from ratvec_site.leases import State
+
+_WATCH_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
 
@@ -21,15 +27,22 @@ class LeaseLost(Exception):
     """The build was cancelled, or has gone to another worker."""
 
 
-def run_next() -> bool:
-    """Run the oldest waiting build. False means that there was none."""
-    build = next((each for each in Build.objects.filter(state=State.WAITING).reverse() if each.claim()), None)
-    if not build:
+def run_next(line: str = "", abort: Callable[[], None] = lambda: None) -> bool:
+    """Run the oldest waiting build of a line, or of any. False means that there was none.
+
+    `abort` is called from another thread if the lease is lost while the build reports nothing.
+    """
+    waiting = Build.objects.filter(builds.LINES.get(line, Q()), state=State.WAITING)
+    if not (build := next((each for each in waiting.reverse() if each.claim()), None)):
         return False
     logger.info("%s started.", build)
-    with build.heartbeat():
+    with build.heartbeat(), _watching(build, abort):
         try:
-            _run(build)
+            _run(build) if build.confirmed else _preview(build)
+        except UnclearError as error:
+            choices = [choice._asdict() for choice in error.choices]
+            preview = {"unclear": error.reason, "choices": choices}
+            build.update_if_held(state=State.DONE, confirmed=False, preview=preview, report=[])
         except LeaseLost:
             logger.info("%s was cancelled or taken over.", build)
         except Error:
@@ -38,16 +51,48 @@ def run_next() -> bool:
             logger.error("%s failed.", build, exc_info=not isinstance(error, InputError))
             ended = timezone.now()
             build.update_if_held(
-                state=State.FAILED, error=_explain(error), report=build.report, ended_at=ended
+                state=State.FAILED,
+                error=_explain(error),
+                step=build.step,
+                report=build.report,
+                ended_at=ended,
             )
     return True
 
 
+@contextmanager
+def _watching(build: Build, abort: Callable[[], None]) -> Iterator[None]:
+    ended = threading.Event()
+    its_own = Build.objects.filter(pk=build.pk, attempts=build.attempts)
+
+    def watch() -> None:
+        while not ended.wait(_WATCH_SECONDS):
+            try:
+                if not its_own.exclude(state__in=(State.WAITING, State.CANCELLED)).exists():
+                    abort()
+                    break
+            except Error:  # The database may be back for the next look.
+                connection.close()
+        connection.close()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
+def _preview(build: Build) -> None:
+    _reporter(build)("Reading the files", 0)
+    reference = making.read_uploads(build)
+    build.update_if_held(state=State.DONE, preview=previews.describe(reference), report=reference.report)
+
+
 def _run(build: Build) -> None:
-    with builds.built(build, _reporter(build)) as model, transaction.atomic():
-        versions.add(model, build.make_default)
-        done = {"model": model, "share": 1, "step": "", "report": build.report, "ended_at": timezone.now()}
-        if not build.update_if_held(state=State.DONE, **done):
+    with making.built(build, _reporter(build)) as made, transaction.atomic():
+        model = making.enter(build, made)
+        done = {"model": model, "base": None, "share": 1, "step": "", "report": build.report}
+        if not build.update_if_held(state=State.DONE, ended_at=timezone.now(), **done):
             raise LeaseLost
     logger.info("%s made model %s.", build, model)
     with suppress(OSError):  # Deleting the build tries again.

@@ -1,24 +1,28 @@
-"""Builds: asking for one, stopping or repeating it, and the work itself."""
+"""Builds: asking for one, changing, confirming, stopping or repeating it. `making` does the work."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Literal, NamedTuple
+import shutil
+import uuid
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Literal, NamedTuple
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from classifier.core.progress import Progress
-from classifier.core.references import Reference
-from classifier.model import KIND, store
-from classifier.reading.references import read_reference
 from ratvec_site import storage
-from ratvec_site.catalogue import files, swissprot, versions
-from ratvec_site.catalogue.models import SWISSPROT, Build, ModelVersion
+from ratvec_site.catalogue import files, versions
+from ratvec_site.catalogue.models import ACTIVE, SOURCE_NAMES, STOPPED, Build, Kind
 from ratvec_site.leases import State
 from ratvec_site.refusals import WrongState
 
 Role = Literal["reference", "labels", "families"]
+Files = Sequence[tuple[Role, UploadedFile]]
+
+# A worker has a process for each line, so that nobody waits for a preview behind a long build.
+LINES = {"previews": Q(confirmed=False), "builds": Q(confirmed=True)}
+_PREVIEWED = Q(state=State.DONE, confirmed=False)
 
 
 class Upload(NamedTuple):
@@ -27,79 +31,86 @@ class Upload(NamedTuple):
     stored: str
 
 
-def submit(build: Build, uploads: Sequence[tuple[Role, UploadedFile]]) -> None:
-    """Store the files, and only then save the build, which queues it."""
+def waiting_lines() -> list[str]:
+    return [name for name, line in LINES.items() if Build.objects.filter(line, state=State.WAITING).exists()]
+
+
+def submit(build: Build, uploads: Files) -> Build:
+    """Store the files, and only then save the build, which queues it. One key makes one build."""
     try:
-        for number, (role, file) in enumerate(uploads):
-            build.uploads.append(
-                Upload(role, str(file.name), storage.files.save(f"{build.prefix}/{number}", file))
-            )
-    except OSError as error:
-        storage.files.delete_folder(build.prefix)
-        raise storage.refusal(error) from error
-    build.save()
+        with _stored(build, uploads) as build.uploads, transaction.atomic():
+            build.save()
+    except IntegrityError:
+        return Build.objects.get(key=build.key)
+    return build
 
 
-def fetch_swissprot(make_default: bool) -> Build:
-    if Build.objects.filter(uploads=[], state__in=(State.WAITING, State.RUNNING)).exists():
-        raise WrongState("Swiss-Prot is already being fetched.")
-    return Build.objects.create(name=SWISSPROT, make_default=make_default, source=swissprot.SOURCE)
+def revise(build: Build, keep: Collection[str], uploads: Files, **fields: Any) -> None:
+    """Read a stopped or previewed build again, with the stored files in `keep` and new ones."""
+    replaced = {role for role, _ in uploads} - {"reference"}
+    earlier = [Upload(*each) for each in build.uploads]
+    kept = [each for each in earlier if each.stored in keep and each.role not in replaced]
+    with _stored(build, uploads) as added:
+        changes = {"uploads": kept + added, "confirmed": False, "preview": {}, **fields}
+        _queue_again(build, _PREVIEWED | Q(state__in=STOPPED), "It cannot be changed now.", **changes)
+    _remove([each for each in earlier if each not in kept])
+
+
+def answer(build: Build, layout: dict[str, Any], confirmed: bool) -> None:
+    """Answer a preview: build with these choices, or see what they give."""
+    _queue_again(build, _PREVIEWED, "Its preview has been answered.", layout=layout, confirmed=confirmed)
+
+
+def fetch(kind: Kind, make_default: bool) -> Build:
+    """A fetch that is under way is not started twice."""
+    with versions.exclusively():
+        return Build.objects.filter(kind=kind, state__in=ACTIVE).first() or Build.objects.create(
+            kind=kind, name=kind, make_default=make_default, source={"name": SOURCE_NAMES[kind]}
+        )
 
 
 def cancel(build: Build) -> None:
-    """Its worker stops at its next report of progress."""
-    active = Build.objects.filter(pk=build.pk, state__in=(State.WAITING, State.RUNNING))
+    """Its process ends within seconds, whatever it is doing."""
+    active = Build.objects.filter(pk=build.pk, state__in=ACTIVE)
     if not active.update(state=State.CANCELLED, ended_at=timezone.now()):
         raise WrongState(f"{build} has already ended.")
 
 
 def retry(build: Build) -> None:
-    stopped = Build.objects.filter(pk=build.pk, state__in=(State.FAILED, State.CANCELLED))
-    if not stopped.update(
-        state=State.WAITING, failures=0, crashes=0, step="", share=0, error="", ended_at=None
-    ):
-        raise WrongState("Only a failed or cancelled build can be retried.")
+    _queue_again(build, Q(state__in=STOPPED), "Only a failed or cancelled build can be retried.")
 
 
 def delete(build: Build) -> None:
     """Its model, if it made one, stays."""
     Build.objects.filter(pk=build.pk).delete()
     storage.files.delete_folder(build.prefix)
+    if not Build.objects.filter(kind=build.kind, state__in=ACTIVE).exists():
+        shutil.rmtree(files.downloads(build.kind), ignore_errors=True)
+
+
+def _queue_again(build: Build, condition: Q, refusal: str, **fields: Any) -> None:
+    afresh = {"failures": 0, "crashes": 0, "step": "", "share": 0, "error": "", "ended_at": None}
+    if not Build.objects.filter(condition, pk=build.pk).update(state=State.WAITING, **afresh, **fields):
+        raise WrongState(refusal)
 
 
 @contextmanager
-def built(build: Build, progress: Progress) -> Iterator[ModelVersion]:
-    """Make the model and store its files. They stay only if the block adds it to the catalogue."""
-    from classifier.methods.building import (
-        build as learn,  # The web tier never gets here, and so loads no numba.
-    )
-
-    with files.scratch() as scratch:
-        if build.uploads:
-            progress("Reading the reference", 0)
-            reference, source, read = _read_uploads(build, scratch), build.source, 0.05
-        else:
-            read = 0.4
-            reference, source = swissprot.download(scratch, _part(progress, 0, read))
-        build.report = reference.report
-        folder = scratch / "model" / build.name
-        learn(reference, method=build.method, source=source, progress=_part(progress, read, 0.97)).save(
-            folder
-        )
-        progress("Verifying and storing the model", 0.97)
-        build.report = store.read_manifest(folder, KIND)["report"]
-        with versions.stored(folder, build.name) as model:
-            yield model
+def _stored(build: Build, uploads: Files) -> Iterator[list[Upload]]:
+    """The files stay only if the block succeeds."""
+    stored: list[Upload] = []
+    try:
+        for role, file in uploads:
+            name = storage.files.save(f"{build.prefix}/{uuid.uuid4()}", file)
+            stored.append(Upload(role, str(file.name), name))
+        yield stored
+    except Exception as error:
+        _remove(stored)
+        if isinstance(error, OSError):
+            raise storage.refusal(error) from error
+        raise
 
 
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda step, share: progress(step, start + share * (end - start))
-
-
-def _read_uploads(build: Build, scratch: Path) -> Reference:
-    paths: dict[Role, list[Path]] = {"reference": [], "labels": [], "families": []}
-    for number, (role, name, stored) in enumerate(build.uploads):
-        paths[role].append(scratch / str(number) / name)
-        files.copy(stored, paths[role][-1])
-    labels, families = next(iter(paths["labels"]), None), next(iter(paths["families"]), None)
-    return read_reference(paths["reference"], labels=labels, families=families)
+def _remove(uploads: list[Upload]) -> None:
+    with suppress(OSError):  # They go with the build's folder.
+        for upload in uploads:
+            storage.files.delete(upload.stored)

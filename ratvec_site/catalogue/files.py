@@ -1,13 +1,16 @@
 """A model's files in Django's storage, and the memory-mapped copy that each machine reads."""
 
+import resource
 import shutil
 import tempfile
 import threading
+import time
+import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from django.conf import settings
 from django.core.files import File
@@ -17,7 +20,22 @@ from classifier.errors import CorruptModelError
 from classifier.model import KIND, Model, store
 from ratvec_site import storage
 
+IDLE_SECONDS = 600  # After which a model is closed, so that a deleted one gives its room back.
+_FILES_A_MODEL = 128  # Each of its mapped arrays holds a descriptor. This leaves half for other uses.
+
+
+class _Opened(NamedTuple):
+    model: Model
+    stamps: dict[str, tuple[int, int]]  # A file that has changed since is verified again.
+    used_at: float
+
+
 _opening: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_opened: dict[str, _Opened] = {}
+
+
+def prefix_of(key: uuid.UUID | str) -> str:
+    return f"models/{key}"
 
 
 @contextmanager
@@ -47,12 +65,15 @@ def remove(prefix: str) -> None:
     shutil.rmtree(_copy_of(prefix), ignore_errors=True)
 
 
+def local_path(prefix: str) -> Path:
+    """Where the model can be mapped: in place if storage is a folder, else in a copy."""
+    in_place = isinstance(default_storage, FileSystemStorage)
+    return Path(default_storage.path(prefix)) if in_place else _copy_of(prefix)
+
+
 def local_folder(prefix: str) -> Path:
-    """Where the model can be mapped: in place if storage is a folder, else in a copy fetched once."""
-    if isinstance(default_storage, FileSystemStorage):
-        return Path(default_storage.path(prefix))
-    folder = _copy_of(prefix)
-    if not folder.exists():
+    """As `local_path`, and a copy is fetched if it is not there yet."""
+    if (folder := local_path(prefix)) == _copy_of(prefix) and not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with scratch() as drafts:
             for name in storage.files.listdir(prefix)[1]:
@@ -65,21 +86,32 @@ def local_folder(prefix: str) -> Path:
 def open_model(prefix: str) -> Model:
     with _opening[prefix]:  # Opening reads every byte, so threads wait for the first.
         folder = local_folder(prefix)
-        stats = {path.name: path.stat() for path in folder.glob("*")}
+        stamps = {path.name: (s.st_size, s.st_mtime_ns) for path in folder.glob("*") for s in [path.stat()]}
+        known = _opened.pop(prefix, None)
         try:
-            if store.MANIFEST not in stats:
+            if store.MANIFEST not in stamps:
                 raise CorruptModelError("The model's files are missing from storage. Import it again.")
-            return _open(folder, frozenset((name, s.st_size, s.st_mtime_ns) for name, s in stats.items()))
+            model = known.model if known and known.stamps == stamps else Model.open(folder)
         except CorruptModelError:
             shutil.rmtree(_copy_of(prefix), ignore_errors=True)  # Storage may still be sound.
             raise
+        _opened[prefix] = _Opened(model, stamps, time.monotonic())
+    _close_unused()
+    return model
 
 
-@lru_cache(maxsize=4)
-def _open(folder: Path, stamps: frozenset[tuple[str, int, int]]) -> Model:
-    """The stamps are part of the key, so that a file changed since it was mapped is verified again."""
-    return Model.open(folder)
+def _close_unused() -> None:
+    """Jobs take turns, so a small fixed number of open models would be opened again for every chunk."""
+    room = max(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // _FILES_A_MODEL, 8)
+    for place, (prefix, opened) in enumerate(reversed(_opened.copy().items())):
+        if place >= room or time.monotonic() - opened.used_at > IDLE_SECONDS:
+            _opened.pop(prefix, None)
 
 
 def _copy_of(prefix: str) -> Path:
     return settings.DATA_DIR / "cache" / prefix
+
+
+def downloads(kind: str) -> Path:
+    """Where a fetch keeps what it has so far, for its next attempt."""
+    return settings.DATA_DIR / "downloads" / kind

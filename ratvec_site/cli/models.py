@@ -31,8 +31,15 @@ def register(subparsers: Subparsers) -> None:
         "-o", "--output", metavar="OUT", help="default: NAME-VERSION.zip; - is standard output"
     )
 
-    fetcher = command("fetch", _fetch, "download the current Swiss-Prot and Pfam, and build their model")
-    fetcher.add_argument("source", choices=["swissprot"])
+    fetcher = command("fetch", _fetch, "download the current Pfam or Swiss-Prot, and build its model")
+    fetcher.add_argument(
+        "source",
+        choices=["pfam", "swissprot"],
+        help="pfam is the complete model: every family's profile, with Swiss-Prot's proteins as neighbours",
+    )
+    fetcher.add_argument(
+        "--from", dest="by_hand", type=Path, metavar="FOLDER", help="files fetched by hand; downloads nothing"
+    )
 
     for adder in (importer, fetcher):
         adder.add_argument("--default", action="store_true", help="use it for new jobs that name no model")
@@ -42,6 +49,9 @@ def run(args: Namespace) -> None:
     from ratvec_site import bootstrap
 
     bootstrap.setup()
+    from ratvec_site.catalogue import listing
+
+    listing.write()
     args.action(args)
 
 
@@ -57,13 +67,19 @@ def _list(args: Namespace) -> None:
 
 
 def _import(args: Namespace) -> None:
-    from ratvec_site.catalogue import versions
+    from classifier import upgrade
+    from classifier.model import Model, archive
+    from ratvec_site.catalogue import files, versions
 
-    if args.model.is_dir():
-        model = versions.register(args.model, args.name, args.default)
-    else:
-        with args.model.open("rb") as archive:
-            model = versions.register_archive(archive, args.name, args.default)
+    versions.check_name(args.name)
+    with files.scratch() as scratch:
+        if not (folder := args.model).is_dir():
+            with args.model.open("rb") as file:
+                archive.import_model(file, folder := scratch / "archive" / args.name)
+        if not (opened := Model.open(folder)).engine:
+            with progress_bar() as progress:
+                upgrade.rebuild(opened, progress=progress).save(folder := scratch / "rebuilt" / args.name)
+        model = versions.register(folder, args.name, args.default)
     say(model.announcement)
 
 
@@ -78,13 +94,15 @@ def _export(args: Namespace) -> None:
 
 
 def _fetch(args: Namespace) -> None:
-    from ratvec_site.catalogue import builds, versions
-    from ratvec_site.catalogue.models import SWISSPROT, Build
+    from ratvec_site.catalogue import making
+    from ratvec_site.catalogue.models import Build
 
-    build = Build(name=SWISSPROT)  # Never saved: it runs here, and needs no worker.
-    with progress_bar() as progress, builds.built(build, progress) as model:
-        versions.add(model, args.default)
+    # Never saved: it runs here, and needs no worker.
+    build = Build(kind=args.source, name=args.source, make_default=args.default)
+    with progress_bar() as progress, making.built(build, progress, args.by_hand) as model:
+        making.enter(build, model)
     for line in build.report:
         say(line)
     say(model.announcement)
-    say(f"To classify without the service: ratvec classify FASTA -m {model.folder()}")
+    model.folder()  # With S3, this machine gets its copy.
+    say(f"To use it: ratvec classify FASTA{'' if model.is_default else f' -m {model.name}'}")

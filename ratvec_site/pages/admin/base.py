@@ -1,6 +1,6 @@
 """A read-only admin with buttons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, cast
 
 from django.contrib import admin, messages
@@ -31,7 +31,9 @@ def badge(state: str) -> SafeString:
 
 class ButtonAdmin(admin.ModelAdmin):
     view_on_site = False
+    change_form_template = "admin/ratvec/row.html"
     buttons: dict[str, Button] = {}
+    addable = False  # By a form of its own. Whoever may add a row then sees what came of it.
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -40,10 +42,21 @@ class ButtonAdmin(admin.ModelAdmin):
         """No row has a form to edit. The permission to change rules the buttons."""
         return False
 
+    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return super().has_view_permission(request, obj) or (self.addable and self.may(request, "add"))
+
+    def has_press_permission(self, request: HttpRequest) -> bool:
+        return self.may(request, "change")
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def may(self, request: HttpRequest, action: str) -> bool:
+        codename = get_permission_codename(action, self.opts)
+        return cast(User, request.user).has_perm(f"{self.opts.app_label}.{codename}")
+
     def require(self, request: HttpRequest, action: str) -> None:
-        if not cast(User, request.user).has_perm(
-            f"{self.opts.app_label}.{get_permission_codename(action, self.opts)}"
-        ):
+        if not self.may(request, action):
             raise PermissionDenied
 
     def url(self, view: str, *args: object) -> str:
@@ -57,22 +70,48 @@ class ButtonAdmin(admin.ModelAdmin):
         return [self.route("<int:pk>/do/<str:name>/", require_POST(self.press), "press"), *super().get_urls()]
 
     def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-        context |= {"opts": self.opts, "back": self.url("changelist")}
+        context |= {"opts": self.opts, "back": self.has_view_permission(request) and self.url("changelist")}
         return render(request, f"admin/ratvec/{template}", self.admin_site.each_context(request) | context)
 
-    @admin.display(description="Actions")
-    def controls(self, row: Model) -> SafeString:
-        """They submit the admin's own form around them, which carries the CSRF token."""
+    def get_list_display(self, request: HttpRequest) -> Any:
+        @admin.display(description="Actions")
+        def controls(row: Model) -> SafeString:
+            return self.controls(request, row)
+
+        return [*self.list_display, controls] if self.buttons else self.list_display
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        row = context["original"]
+        context |= {"title": str(row), "subtitle": None, "controls": self.controls(request, row)}
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def controls(self, request: HttpRequest, row: Model) -> SafeString:
+        """What this user may do to the row. Buttons submit the form around them, which has the CSRF token."""
         offered = (
-            (self.url("press", row.pk, name), b.label) for name, b in self.buttons.items() if b.applies(row)
+            (self.url("press", row.pk, name), button.label)
+            for name, button in self.buttons.items()
+            if self.has_press_permission(request) and button.applies(row)
         )
-        return format_html_join(" ", '<button class="button" formaction="{}">{}</button>', offered)
+        return format_html(
+            "{} {}",
+            format_html_join(" ", '<button class="button" formaction="{}">{}</button>', offered),
+            format_html_join(" ", '<a class="button" href="{}">{}</a>', self.links(request, row)),
+        )
+
+    def links(self, request: HttpRequest, row: Any) -> Iterator[tuple[str, str]]:
+        """Addresses and labels, to stand beside the buttons."""
+        yield from ()
 
     def press(self, request: HttpRequest, pk: int, name: str) -> HttpResponse:
         if name not in self.buttons:
             raise Http404
-        self.apply(request, self.buttons[name], get_object_or_404(self.model, pk=pk))
-        return redirect(self.url("changelist"))
+        self.apply(request, self.buttons[name], row := get_object_or_404(self.model, pk=pk))
+        return redirect(self.after_press(row))
+
+    def after_press(self, row: Any) -> str:
+        return self.url("changelist")
 
     def apply(self, request: HttpRequest, button: Button, row: Model) -> None:
         self.require(request, "change")

@@ -1,26 +1,27 @@
 """Jobs and workers. Staff manage a job by its number, and see neither its link nor its content."""
 
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from ratvec_site.catalogue.models import Build
 from ratvec_site.jobs import operations
-from ratvec_site.jobs.models import Chunk, Job, Status, Worker
-from ratvec_site.leases import State
+from ratvec_site.jobs.models import Job, Status, Worker
+from ratvec_site.ops import sweep
 from ratvec_site.pages.admin.base import Button, ButtonAdmin, badge
 from ratvec_site.pages.templatetags.wording import roughly
 
 
 @admin.register(Job)
 class JobAdmin(ButtonAdmin):
-    list_display = ["__str__", "state", "progress", "account", "model", "created_at", "controls"]
+    list_display = ["__str__", "state", "progress", "account", "model", "created_at"]
     list_filter = ["status", "model", "owner"]
     list_select_related = ["owner", "model"]
-    fields = ["number", "state", "progress", "error", "account", "model", "sensitive", "neighbours"]
-    fields += ["created_at", "started_at", "ended_at", "expires_at", "program_version", "controls"]
+    fields = ["number", "state", "progress", "error", "account", "model", "chosen_options"]
+    fields += ["created_at", "started_at", "ended_at", "expires_at", "program_version"]
     search_fields = ["=number", "owner__username"]
     search_help_text = "A job's number, as the logs give it, or a user's name."
     actions = ["cancel_selected", "retry_selected"]
@@ -28,7 +29,7 @@ class JobAdmin(ButtonAdmin):
         "cancel": Button("Cancel", operations.cancel, lambda job: job.active, "{} is cancelled."),
         "retry": Button(
             "Retry",
-            operations.retry,
+            partial(operations.retry, within_quota=False),
             lambda job: job.status in (Status.FAILED, Status.CANCELLED),
             "{} is queued again.",
         ),
@@ -49,12 +50,16 @@ class JobAdmin(ButtonAdmin):
     def account(self, job: Job) -> str:
         return str(job.owner or "-")
 
-    @admin.action(description="Cancel selected jobs")
+    @admin.display(description="Options")
+    def chosen_options(self, job: Job) -> str:
+        return ", ".join(f"{name}: {value}" for name, value in asdict(job.options).items())
+
+    @admin.action(description="Cancel selected jobs", permissions=["press"])
     def cancel_selected(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
         for job in jobs:
             self.apply(request, self.buttons["cancel"], job)
 
-    @admin.action(description="Retry selected jobs")
+    @admin.action(description="Retry selected jobs", permissions=["press"])
     def retry_selected(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
         for job in jobs:
             self.apply(request, self.buttons["retry"], job)
@@ -85,8 +90,7 @@ class WorkerAdmin(ButtonAdmin):
         return badge("live" if Worker.objects.live().filter(pk=worker.pk).exists() else "silent")
 
     def working_on(self, worker: Worker) -> str:
-        held = (kind.objects.filter(state=State.RUNNING, worker_key=worker.key) for kind in (Chunk, Build))
-        return "; ".join(str(work) for works in held for work in works) or "Nothing"
+        return "; ".join(map(str, sweep.running(worker_key=worker.key))) or "Nothing"
 
     def has_delete_permission(self, request: HttpRequest, obj: Worker | None = None) -> bool:
         return False

@@ -1,32 +1,35 @@
 import tempfile
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
+from typing import cast
 
 from django.conf import settings
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from classifier.errors import InputError, ModelError
+from ratvec_site import turns
 from ratvec_site.catalogue import versions
-from ratvec_site.catalogue.measures import compare
-from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.catalogue.measures import compare, measures
+from ratvec_site.catalogue.models import Build, Kind, ModelVersion
 from ratvec_site.jobs.models import Job
 from ratvec_site.pages.admin.base import Button, ButtonAdmin, badge
 from ratvec_site.pages.admin.forms import ImportForm
-from ratvec_site.pages.templatetags.wording import percent
 
 
 @admin.register(ModelVersion)
 class ModelVersionAdmin(ButtonAdmin):
-    list_display = ["label", "status", "size", "accuracy", "false_assignments", "job_count", "controls"]
+    list_display = ["label", "status", "size", "accuracy", "false_assignments", "job_count"]
     fields = ["label", "status", "origin", "method", "size", "accuracy", "false_assignments", "report"]
-    fields += ["checksum", "created_at", "job_count", "public_page", "controls"]
+    fields += ["checksum", "created_at", "job_count", "public_page"]
+    addable = True
     actions = ["compare_selected"]
     change_list_template = "admin/ratvec/catalogue.html"
     buttons = {
@@ -58,17 +61,17 @@ class ModelVersionAdmin(ButtonAdmin):
         return str(model)
 
     def status(self, model: ModelVersion) -> str:
-        return badge(model.state)
+        return format_html("{} {}", badge(model.state), badge("outdated") if model.outdated else "")
 
-    @admin.display(description="Proteins / families", ordering="proteins")
+    @admin.display(description="Holds", ordering="proteins")
     def size(self, model: ModelVersion) -> str:
-        return f"{model.proteins:,} / {model.families:,}"
+        return model.size
 
     def accuracy(self, model: ModelVersion) -> str:
-        return percent(model.held_out.get("accuracy"))
+        return str(measures(model).get("accuracy", "-"))
 
     def false_assignments(self, model: ModelVersion) -> str:
-        return percent(model.held_out.get("false_assignments"))
+        return str(measures(model).get("false_assignments", "-"))
 
     @admin.display(description="Jobs")
     def job_count(self, model: ModelVersion) -> int:
@@ -84,11 +87,11 @@ class ModelVersionAdmin(ButtonAdmin):
             return str(error)
         return format_html_join("", "<p>{}</p>", ([line] for line in lines)) or "No duplicates or conflicts."
 
-    @admin.display(description="Actions")
-    def controls(self, row: Any) -> SafeString:
-        return format_html(
-            '{} <a class="button" href="{}">Export</a>', super().controls(row), self.url("export", row.pk)
-        )
+    def links(self, request: HttpRequest, row: ModelVersion) -> Iterator[tuple[str, str]]:
+        if cast(User, request.user).has_perm("catalogue.add_build"):
+            yield f"{reverse('admin:catalogue_build_add')}?base={row.pk}", "Add proteins"
+        if self.has_press_permission(request):
+            yield self.url("export", row.pk), "Export"
 
     def get_urls(self) -> list[URLPattern]:
         return [
@@ -107,11 +110,11 @@ class ModelVersionAdmin(ButtonAdmin):
 
     def import_view(self, request: HttpRequest) -> HttpResponse:
         self.require(request, "add")
-        form = ImportForm(request.POST or None, request.FILES or None)
+        form = ImportForm(request)
         if form.is_valid():
             data = form.cleaned_data
             try:
-                model = versions.register_archive(data["archive"], data["name"], data["make_default"])
+                model = versions.register_archive(data["archive"], data["name"], form.make_default)
             except InputError as error:
                 form.add_error("archive", str(error))
             else:
@@ -128,27 +131,31 @@ class ModelVersionAdmin(ButtonAdmin):
         model = get_object_or_404(ModelVersion, pk=pk)
         archive = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
         try:
-            versions.export(model, archive)
+            with turns.aside():
+                versions.export(model, archive)
         except ModelError as error:
             archive.close()
             messages.error(request, f"Cannot export {model}. {error}")
             return redirect(self.url("changelist"))
         archive.seek(0)
-        return FileResponse(archive, as_attachment=True, filename=model.archive_name)
+        response = FileResponse(archive, as_attachment=True, filename=model.archive_name)
+        response.streaming_content = turns.over(iter(partial(archive.read, 1 << 18), b""))
+        return response
 
     def obstacle_to_deleting(self, row: ModelVersion) -> str:
         if row.is_default:
             return f"{row} is the default. Make another model the default first."
         if jobs := self.job_count(row):
             return f"Jobs that use {row}: {jobs:,}. Retire it instead, and delete it once they have expired."
+        if build := Build.objects.filter(base=row, kind=Kind.FILES).first():
+            return f"{build} adds proteins to {row}. Finish or delete that build first."
         return ""
 
     def delete_model(self, request: HttpRequest, obj: ModelVersion) -> None:
         versions.delete(obj)
 
     def _comparison(self, request: HttpRequest, models: QuerySet[ModelVersion]) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
+        """Open to all staff: it says no more than the models' own pages."""
         return self.page(
             request, "compare.html", title="Compare models", models=models, lines=compare(list(models))
         )

@@ -2,15 +2,36 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import AdminPasswordChangeForm, UserChangeForm
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest
+from django.template.defaultfilters import filesizeformat
 
+from ratvec_site.accounts import administrators
 from ratvec_site.accounts.models import Quota, Token
+from ratvec_site.jobs import quotas
 from ratvec_site.jobs.models import ACTIVE, Job, Status
+
+_KEEP_ONE = "The service would be left without an administrator. Make someone else one first."
+
+
+class AccountForm(UserChangeForm):
+    def clean(self) -> dict[str, Any] | None:
+        demoted = not all(self.cleaned_data.get(right) for right in administrators.RIGHTS)
+        if demoted and administrators.is_last(self.instance):
+            raise ValidationError(_KEEP_ONE)
+        return super().clean()
+
+
+class PasswordForm(AdminPasswordChangeForm):
+    def clean(self) -> dict[str, Any] | None:
+        if self.cleaned_data.get("usable_password") == "false" and administrators.is_last(self.user):
+            raise ValidationError({"usable_password": _KEEP_ONE})
+        return super().clean()
 
 
 class QuotaInline(admin.StackedInline):
@@ -32,6 +53,7 @@ admin.site.unregister(User)
 
 @admin.register(User)
 class AccountAdmin(UserAdmin):
+    form, change_password_form = AccountForm, PasswordForm
     inlines = [QuotaInline, TokenInline]
     list_display = [
         "username",
@@ -39,6 +61,7 @@ class AccountAdmin(UserAdmin):
         "is_staff",
         "active_jobs",
         "stored_proteins",
+        "storage",
         "last_login",
     ]
     list_select_related = ["quota"]
@@ -50,29 +73,30 @@ class AccountAdmin(UserAdmin):
             .annotate(
                 active=Count("jobs", filter=Q(jobs__status__in=ACTIVE)),
                 stored=Sum("jobs__total", filter=Q(jobs__status__in=Status.values), default=0),
+                size=Sum("jobs__bytes", filter=Q(jobs__status__in=Status.values), default=0),
             )
         )
 
     @admin.display(ordering="active")
     def active_jobs(self, user: Any) -> str:
-        return _used(user.active, getattr(user, "quota", Quota()).active_jobs, settings.MAX_ACTIVE_JOBS)
+        return f"{user.active:,} of {quotas.limits(user).active_jobs:,}"
 
     @admin.display(ordering="stored")
     def stored_proteins(self, user: Any) -> str:
-        return _used(
-            user.stored, getattr(user, "quota", Quota()).stored_proteins, settings.MAX_STORED_PROTEINS
-        )
+        return f"{user.stored:,} of {quotas.limits(user).stored_proteins:,}"
+
+    @admin.display(ordering="size")
+    def storage(self, user: Any) -> str:
+        return f"{filesizeformat(user.size)} of {filesizeformat(quotas.limits(user).stored_bytes)}"
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Say that their jobs go too, which Django cannot know."""
         rows, counts, permissions, protected = super().get_deleted_objects(objs, request)
+        if (everyone := set(administrators.everyone())) and everyone <= set(objs):
+            protected = [*protected, _KEEP_ONE]
         return (
             rows,
             {**counts, "jobs, with their results": Job.objects.filter(owner__in=objs).count()},
             permissions,
             protected,
         )
-
-
-def _used(amount: int, own_limit: int | None, default: int) -> str:
-    return f"{amount:,} of {default if own_limit is None else own_limit:,}"

@@ -1,3 +1,6 @@
+import re
+import uuid
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -31,11 +34,19 @@ def stored_files(data_folder):
     return {path.relative_to(data_folder).parts[0] for path in data_folder.rglob("*") if path.is_file()}
 
 
-def build_in_admin(client, **texts):
-    files = {field: SimpleUploadedFile(f"my {field}.txt", text.encode()) for field, text in texts.items()}
-    page = client.post("/admin/catalogue/build/add/", {"name": "lab", "method": "default", **files})[
-        "Location"
-    ]
+def upload(**texts):
+    return {field: SimpleUploadedFile(f"my {field}.txt", text.encode()) for field, text in texts.items()}
+
+
+def preview(client, address="/admin/catalogue/build/add/", fields=(), **texts):
+    """The address of the build's page, once a worker has read its files."""
+    page = client.post(address, {"name": "lab", "method": "default", **dict(fields), **upload(**texts)})
+    assert run_next("previews")
+    return page["Location"]
+
+
+def answer(client, page, **choices):
+    client.post(page.replace("change", "answer"), choices)
     assert run_next()
     return client.get(page).text
 
@@ -43,9 +54,10 @@ def build_in_admin(client, **texts):
 def test_a_labs_fasta_and_spreadsheet_become_a_model_with_a_report(admin_client, lab, data_folder):
     fasta = "".join(f">{p.id} an enzyme\n{p.sequence}\n" for p in lab) + f">twin\n{lab[0].sequence}\n"
     labels = "Our enzymes\nID;Family\n" + "".join(f"{p.id};{p.families[0]}\n" for p in lab) + "twin;PF00186\n"
-    page = build_in_admin(
-        admin_client, references=fasta, labels=labels, families="family,name\nPF00085,Trx\n"
-    )
+    address = preview(admin_client, references=fasta, labels=labels, families="family,name\nPF00085,Trx\n")
+    assert re.search(r"(?s)<strong>10</strong> proteins.*<td>Trx</td>", admin_client.get(address).text)
+    assert not run_next()
+    page = answer(admin_client, address, build="")
     assert "Added lab:1 (10 proteins, 2 families)" in page
     assert "Duplicate" in page
     assert "Conflicting" in page
@@ -53,10 +65,32 @@ def test_a_labs_fasta_and_spreadsheet_become_a_model_with_a_report(admin_client,
     assert stored_files(data_folder) == {"models"}
 
 
-def test_a_failure_names_the_file_and_the_cause(admin_client):
-    page = build_in_admin(admin_client, references="@read\nACGT\n+\nIIII\n")
-    assert "my references.txt: The file is FASTQ" in page
-    assert not ModelVersion.objects.exists()
+def test_a_failed_build_says_why_and_its_form_comes_back_with_its_files(admin_client, lab, data_folder):
+    fasta, fields = "".join(f">{p.id}\n{p.sequence}\n" for p in lab), {"source": "Our freezer"}
+    page = preview(admin_client, fields=fields, references=fasta, labels="@read\nACGT\n+\nIIII\n")
+    assert "my labels.txt: " in admin_client.get(page).text
+    assert Build.objects.get().state == "failed"
+    form = admin_client.get(edit := page.replace("change", "edit")).context["form"]
+    filled = {field.name: field.value() for field in form if field.value()}
+    assert (filled["name"], filled["source"], len(filled["keep"])) == ("lab", "Our freezer", 2)
+    labels = "id,family\n" + "".join(f"{p.id},{p.families[0]}\n" for p in lab)
+    assert preview(admin_client, edit, filled, labels=labels) == page
+    assert len(list(data_folder.glob("builds/*/*"))) == 2
+    assert "Added lab:1 (10 proteins, 2 families)" in answer(admin_client, page, build="")
+
+
+def test_a_form_that_is_sent_twice_makes_one_build(admin_client, data_folder):
+    form = {"name": "lab", "method": "default", "key": uuid.uuid4()}
+    clicks = [admin_client.post("/admin/catalogue/build/add/", form | upload(references=">a")) for _ in "12"]
+    assert clicks[0]["Location"] == clicks[1]["Location"]
+    assert Build.objects.count() == len(list(data_folder.glob("builds/*/*"))) == 1
+
+
+def test_a_builds_page_tells_how_its_model_stands_today(admin_client, model, queued):
+    run_next()
+    versions.retire(versions.find("lab"))
+    page = admin_client.get(f"/admin/catalogue/build/{queued.pk}/change/").text
+    assert ("It is retired" in page, "on offer" in page) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from classifier.errors import CorruptModelError, InputError
 from ratvec_site.catalogue import versions
-from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.catalogue.models import SOURCE_NAMES, Kind, ModelVersion
 from ratvec_site.cli import main
 
 
@@ -107,3 +107,28 @@ def test_a_damaged_folder_is_not_imported(transactional_db, data_folder, small_m
     assert main(["models", "import", str(folder), "--name", "lab"]) == 2
     assert "damaged" in capsys.readouterr().err
     assert not ModelVersion.objects.exists()
+
+
+def test_models_that_take_turns_are_each_opened_once(add):
+    models = [add("lab") for _ in range(6)]
+    assert [model.open() for model in models] == [model.open() for model in models]
+
+
+def test_a_damaged_model_cannot_become_the_default_and_its_page_says_why(add, client):
+    damaged, sound = add("damaged"), add("sound", default=True)
+    (damaged.folder() / "proteins_ids_letters.npy").write_bytes(b"")
+    for switch in (lambda: versions.make_default(damaged), lambda: versions.roll_back(sound)):
+        with pytest.raises(CorruptModelError):
+            switch()
+    assert versions.choose() == sound
+    page = client.get(damaged.get_absolute_url())
+    assert (page.status_code, "Classify with this" in page.text) == (200, False)
+    assert "is damaged" in page.text
+
+
+def test_only_a_fetched_model_is_advertised_as_complete(add, client):
+    add("pfam"), add("swissprot")
+    assert "ratvec models fetch pfam" in client.get("/models/").text
+    source = {"name": SOURCE_NAMES[Kind.PFAM], "credit": "Pfam"}
+    ModelVersion.objects.filter(pk=add("renamed").pk).update(source=source)
+    assert "Classify with renamed:1" in client.get("/models/").text

@@ -2,6 +2,7 @@ import io
 
 import pytest
 from django.contrib.auth.models import Permission
+from django.utils.html import strip_tags
 
 from ratvec_site.catalogue import versions
 from ratvec_site.catalogue.measures import compare
@@ -9,6 +10,9 @@ from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs.models import Job
 
 MODELS, JOBS = "/admin/catalogue/modelversion/", "/admin/jobs/job/"
+USER_FORM = {"is_active": "on", "date_joined_0": "2026-01-01", "date_joined_1": "00:00"} | {
+    f"{inline}-{count}_FORMS": 0 for inline in ("quota", "tokens") for count in ("TOTAL", "INITIAL")
+}
 
 
 def test_staff_see_a_job_but_never_its_link_or_name(admin_client, submit, alice):
@@ -66,19 +70,78 @@ def test_an_export_imports_as_the_same_model_and_a_cut_one_is_refused(admin_clie
     assert (str(versions.choose()), versions.choose().checksum) == ("copy:1", model.checksum)
 
 
-def test_a_comparison_marks_the_best_of_each_figure():
-    first = ModelVersion(held_out={"accuracy": 0.9, "false_assignments": 0.1, "recall": 0.5})
-    second = ModelVersion(held_out={"accuracy": 0.8, "false_assignments": 0.0, "recall": None})
-    best = {line.name: line.best for line in compare([first, second])}
-    assert (best["Accuracy"], best["False assignments"], best["Recall"]) == (0.9, 0.0, None)
+def test_an_archive_that_is_sent_twice_is_added_once(admin_client, model):
+    archive = admin_client.get(f"{MODELS}{model.pk}/export/").getvalue()
+    for _ in range(2):
+        admin_client.post(f"{MODELS}import/", {"name": "copy", "archive": io.BytesIO(archive)})
+    assert ModelVersion.objects.filter(name="copy").count() == 1
+
+
+def figures(cases, **values):
+    return ModelVersion(held_out=values | {"counts": dict.fromkeys(values, cases)})
+
+
+def test_a_comparison_marks_only_what_is_better_beyond_chance():
+    tiny = figures(3, accuracy=1.0, false_assignments=0.0)
+    good = figures(2000, accuracy=0.97, false_assignments=0.01, recall=0.9)
+    poor = figures(2000, accuracy=0.8, false_assignments=0.1)
+
+    def best(*models):
+        return {line.figure.title: line.best and line.best.value for line in compare(models)}
+
+    assert best(good, poor) == {"Accuracy": 0.97, "Recall": None, "False assignments": 0.01}
+    assert set(best(tiny, good).values()) == {None}
+
+
+def test_an_old_models_headline_is_of_the_proteins_that_it_counts(client, model):
+    bands = [
+        {"band": "0-30%", "queries": 100, "accuracy": 0.5},
+        {"band": "90-100%", "queries": 300, "accuracy": 1},
+    ]
+    ModelVersion.objects.update(held_out={"queries": 400, "accuracy": 0.992, "by_identity": bands})
+    page = " ".join(strip_tags(client.get(model.get_absolute_url()).text).split())
+    assert "87.5%of 400 held-out proteins (95% interval: 83.9% to 90.4%)" in page
+    assert "99.2%of proteins held out at random" in page
+
+
+@pytest.mark.parametrize("right", ["is_active", "is_staff", "is_superuser"])
+def test_the_only_administrator_cannot_give_up_a_right(admin_client, admin_user, alice, right):
+    form = USER_FORM | {"username": "admin", "is_staff": "on", "is_superuser": "on"}
+    del form[right]
+    address = f"/admin/auth/user/{admin_user.pk}/change/"
+    assert "without an administrator" in admin_client.post(address, form).text
+    alice.is_staff = alice.is_superuser = True
+    alice.save()
+    assert admin_client.post(address, form).status_code == 302
+
+
+def test_the_only_administrator_keeps_their_account_and_password(admin_client, admin_user, alice):
+    users = "/admin/auth/user/"
+    everyone = {"action": "delete_selected", "_selected_action": [admin_user.pk, alice.pk], "post": "yes"}
+    for address, form in [
+        (f"{users}{admin_user.pk}/delete/", {"post": "yes"}),
+        (users, everyone),
+        (f"{users}{admin_user.pk}/password/", {"usable_password": "false", "unset-password": ""}),
+    ]:
+        assert "without an administrator" in admin_client.post(address, form).text
+    admin_user.refresh_from_db()
+    assert admin_user.has_usable_password()
+
+
+def test_a_password_reset_lifts_a_lock_out(admin_client, client, alice):
+    def sign_in(password):
+        return client.post("/account/sign-in/", {"username": "alice", "password": password}).status_code
+
+    assert [sign_in("a wrong guess") for _ in range(6)][-1] == 429
+    new = {"password1": "a new long password", "password2": "a new long password", "usable_password": "true"}
+    admin_client.post(f"/admin/auth/user/{alice.pk}/password/", new)
+    assert sign_in("a new long password") == 302
 
 
 @pytest.mark.parametrize("limit", [0, 7])
 def test_a_users_quota_is_shown_beside_their_use(admin_client, submit, alice, limit):
     submit(user=alice)
-    form = {"username": "alice", "is_active": "on", "date_joined_0": "2026-01-01", "date_joined_1": "00:00"}
-    form |= {"quota-TOTAL_FORMS": 1, "quota-INITIAL_FORMS": 0, "quota-0-active_jobs": limit}
-    form |= {"tokens-TOTAL_FORMS": 0, "tokens-INITIAL_FORMS": 0}
+    form = USER_FORM | {"username": "alice", "quota-TOTAL_FORMS": 1, "quota-0-active_jobs": limit}
     assert (
         f"1 of {limit}<" in admin_client.post(f"/admin/auth/user/{alice.pk}/change/", form, follow=True).text
     )
