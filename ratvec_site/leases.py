@@ -14,6 +14,10 @@ from django.db.models.functions import Now
 WORKER_VARIABLE = "RATVEC_WORKER_KEY"  # How a worker's processes learn whose they are.
 
 
+class LeaseLost(Exception):
+    """The work was cancelled, or has gone to another worker."""
+
+
 class State(models.TextChoices):
     WAITING = "waiting"
     RUNNING = "running"

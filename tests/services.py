@@ -1,8 +1,10 @@
 """Real, throwaway servers on loopback, for tests and benchmarks."""
 
+import email.policy
 import itertools
 import json
 import os
+import random
 import shutil
 import signal
 import socket
@@ -10,10 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+from Bio.Data.CodonTable import standard_dna_table
+from Bio.Seq import reverse_complement
 
 RATVEC = [sys.executable, "-P", "-c", "import sys, ratvec_site.cli; sys.exit(ratvec_site.cli.main())"]
 SETUPS = ("embedded", "postgres")
@@ -238,8 +243,11 @@ class Service:
         return "".join(server.log.read_text() for server in self.servers if server.process)
 
     def submit(self, fasta, **fields):
-        """The job's path in the API."""
-        response = self.http.post("/api/v1/jobs/", files={"file": ("proteins.fasta", fasta)}, data=fields)
+        """The job's path in the API. Give one file, or a dict of them by name."""
+        files = fasta if isinstance(fasta, dict) else {"proteins.fasta": fasta}
+        response = self.http.post(
+            "/api/v1/jobs/", files=[("file", file) for file in files.items()], data=fields
+        )
         if response.status_code != 202:
             raise RuntimeError(f"{response.status_code} {response.text}")
         return response.headers["Location"]
@@ -271,3 +279,41 @@ def throwaway(setup, **variables):
             variables["DATABASE_URL"] = postgres.start().new_database()
             variables["CELERY_BROKER_URL"] = redis.start().url
         yield stack.enter_context(Service(folder, **variables))
+
+
+def contig(proteins, name="contig"):
+    """FASTA of a stretch of DNA with a gene for each protein, every third on the other strand."""
+    chance, codons, genes = random.Random(name), defaultdict(list), []
+    for codon, residue in standard_dna_table.forward_table.items():
+        codons[residue].append(codon)
+    for number, protein in enumerate(proteins):
+        coding = "".join(chance.choice(codons[residue] or ["GCT"]) for residue in protein[1:])
+        gene = f"TAATTAATTAAAGGAGGTTTTATCATG{coding}TAATTAATTAA{''.join(chance.choices('ACGT', k=60))}"
+        genes.append(reverse_complement(gene) if number % 3 == 2 else gene)
+    return f">{name}\n{''.join(genes)}\n".encode()
+
+
+class Smtp:
+    """A mail server that keeps what it gets, as (recipients, message), or answers with `refusal`."""
+
+    def __init__(self):
+        self.port, self.received, self.refusal = free_port(), [], None
+
+    def __enter__(self):
+        from aiosmtpd.controller import Controller
+
+        self._controller = Controller(self, "127.0.0.1", self.port, ready_timeout=60)
+        self._controller.start()
+        return self
+
+    def __exit__(self, *error):
+        self._controller.stop()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        envelope.rcpt_tos.append(address)
+        return self.refusal or "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.received.append((envelope.rcpt_tos, message))
+        return "250 OK"

@@ -31,8 +31,9 @@ def main(size: str, ready_fd: str, model: str = "") -> None:
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's.
     signals.worker_ready.connect(lambda **_: os.write(int(ready_fd), b"."), weak=False)
     warnings.simplefilter("ignore", SecurityWarning)  # Who runs the service is the operator's choice.
+    app.conf.worker_concurrency = int(size)
     app.conf.imports = ["worker.tasks"]
-    options = ["--without-gossip", "--without-mingle", "--without-heartbeat", f"--concurrency={size}"]
+    options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     gc.freeze()  # Collections then skip numba's heap, which keeps it shared and them short.
     app.worker_main(["--quiet", "worker", *options])
 

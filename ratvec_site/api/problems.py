@@ -22,7 +22,7 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
     if isinstance(error, Http404):
         return problem(404, str(error))
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
-        causes = (f"{field}: {' '.join(map(str, messages))}" for field, messages in error.detail.items())
+        causes = (f"{field}: {_words(messages)}" for field, messages in error.detail.items())
         return problem(400, " ".join(causes).removeprefix("non_field_errors: "))
     if isinstance(error, UnsupportedMediaType):
         return problem(
@@ -34,6 +34,11 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
         return problem(400, "The request has too many fields or files.")
     logger.error("The API failed.", exc_info=error)
     return problem(500, "The service failed. Its log says why.")
+
+
+def _words(messages: Any) -> str:
+    """A field that is a list has messages for each of its items."""
+    return " ".join(map(_words, messages.values()) if isinstance(messages, dict) else map(str, messages))
 
 
 @csrf_exempt

@@ -1,6 +1,5 @@
 """The shapes of requests and answers, from which the OpenAPI schema is made."""
 
-import io
 from typing import IO, Any
 
 from rest_framework import serializers as s
@@ -9,8 +8,8 @@ from classifier.errors import InputError
 from classifier.output.predictions import NEIGHBOUR_KEYS, Neighbour, Region, Row
 from ratvec_site.api.declared import FiniteField, chosen_option_fields, described, option_fields
 from ratvec_site.catalogue.models import ModelVersion
-from ratvec_site.jobs import table, waiting
-from ratvec_site.jobs.models import NAME_LENGTH, Job
+from ratvec_site.jobs import submission, table, waiting
+from ratvec_site.jobs.models import NAME_LENGTH, Job, Sample
 from ratvec_site.jobs.quotas import Usage
 
 MAX_PAGE_SIZE = 1000
@@ -24,23 +23,26 @@ def _text(meaning: str, **options: Any) -> s.CharField:
 
 
 class SubmissionSerializer(s.Serializer):
-    file = s.FileField(required=False, allow_empty_file=True, help_text="Protein FASTA, compressed or not.")
-    sequences = _text("FASTA or one bare sequence, in place of `file`.")
+    file = s.ListField(
+        child=s.FileField(allow_empty_file=True),
+        required=False,
+        help_text="Proteins, genes, contigs or annotated genomes, compressed or not, or an archive of them. "
+        "Each file is a sample.",
+    )
+    sequences = _text("In place of `file`: FASTA, or one bare sequence.")
     model = _text("`name` or `name:version`. Without it, the default model.")
     name = _text("Without it, the file's name.", max_length=NAME_LENGTH)
 
     def get_fields(self) -> dict[str, s.Field]:
         return super().get_fields() | option_fields()
 
-    def arguments(self) -> tuple[IO[bytes], dict[str, Any]]:
-        """The proteins, and the options for `submit`."""
+    def arguments(self) -> tuple[list[IO[bytes]], dict[str, Any]]:
+        """The files, and the options for `submit`."""
         options = dict(self.validated_data)
-        file, text = options.pop("file", None), options.pop("sequences", "")
-        if bool(file) == bool(text) or (file and len(self.initial_data.getlist("file")) > 1):
-            raise InputError("Give the proteins once: as one file in `file`, or as text in `sequences`.")
-        if file:
-            return file.file, options | {"name": options.get("name") or file.name}
-        return io.BytesIO(text.encode()), options
+        files, text = options.pop("file", []), options.pop("sequences", "")
+        if bool(files) == bool(text):
+            raise InputError("Give the sequences once: as files in `file`, or as text in `sequences`.")
+        return files or [submission.pasted(text)], options
 
 
 class NameSerializer(s.Serializer):
@@ -61,15 +63,17 @@ class PagingSerializer(s.Serializer):
 
 
 class FilterSerializer(s.Serializer):
-    search = _text("Words that are all in the header, neighbour, family or family name.", max_length=200)
+    search = _text("Words that are all in something that is said of the row.", max_length=200)
     status = s.ChoiceField(table.STATUSES, required=False)
-    family = _text("One of the assigned families.")
     min_confidence = FiniteField(min_value=0, max_value=1, required=False)
     sort = s.ChoiceField(
         [sign + column for column in table.SORTS for sign in ("", "-")],
         default="record",
         help_text="`-` before a column sorts downwards. Empty cells come last.",
     )
+
+    def get_fields(self) -> dict[str, s.Field]:
+        return super().get_fields() | {name: _text(f"{meaning}.") for name, meaning in table.FILTERS.items()}
 
 
 # Answers
@@ -122,6 +126,19 @@ class JobSerializer(s.ModelSerializer):
 
     def get_caveat(self, job: Job) -> str | None:
         return job.model.source.get("caveat")
+
+
+class SampleSerializer(s.ModelSerializer):
+    class Meta:
+        model = Sample
+        fields = read_only_fields = ("name", "kind", "taken", "refusal", "first", "total")
+
+
+class JobWithSamplesSerializer(JobSerializer):
+    samples = SampleSerializer(many=True)
+
+    class Meta(JobSerializer.Meta):
+        fields = read_only_fields = (*JobSerializer.Meta.fields, "samples")  # type: ignore[assignment]
 
 
 class ModelSerializer(s.ModelSerializer):

@@ -60,7 +60,7 @@ class Jobs(View):
 
     @documented(
         "submitJob",
-        {202: shapes.JobSerializer},
+        {202: shapes.JobWithSamplesSerializer},
         request={"multipart/form-data": shapes.SubmissionSerializer},
         parameters=[
             OpenApiParameter(
@@ -71,34 +71,36 @@ class Jobs(View):
         ],
     )
     def post(self, request: Request) -> Response:
-        """Queue proteins for classification. A file that cannot be used is refused whole, with 422."""
+        """Queue files as one job, with a sample for each. If none can be used, the answer is 422."""
         self.caller.admit()  # Before the body is read.
         form = shapes.SubmissionSerializer(data=request.data)
         form.is_valid(raise_exception=True)
-        file, options = form.arguments()
+        files, options = form.arguments()
         key = request.headers.get("Idempotency-Key", "")
-        job = submission.submit(self.caller, file, **options, idempotency_key=key)
+        job = submission.submit(self.caller, files, **options, idempotency_key=key)
         return Response(
-            shapes.JobSerializer(job).data, 202, headers={"Location": reverse("api:job", args=[job.id])}
+            shapes.JobWithSamplesSerializer(job).data,
+            202,
+            headers={"Location": reverse("api:job", args=[job.id])},
         )
 
 
 class OneJob(View):
-    @documented("getJob", {200: shapes.JobSerializer}, parameters=[shapes.WaitSerializer])
+    @documented("getJob", {200: shapes.JobWithSamplesSerializer}, parameters=[shapes.WaitSerializer])
     def get(self, request: Request, id: UUID) -> Response:
         """A job's state. `wait` may answer early on a busy service, so ask again until the job has ended."""
         job = access.to_view(self.caller, id)
         if (seconds := valid(shapes.WaitSerializer, request.query_params.dict())["wait"]) and job.active:
             waiting.wait_for_end(job, seconds)
             job = access.to_view(self.caller, id)
-        return Response(shapes.JobSerializer(job).data)
+        return Response(shapes.JobWithSamplesSerializer(job).data)
 
-    @documented("renameJob", {200: shapes.JobSerializer}, request=shapes.NameSerializer)
+    @documented("renameJob", {200: shapes.JobWithSamplesSerializer}, request=shapes.NameSerializer)
     def patch(self, request: Request, id: UUID) -> Response:
         """Give the job another name."""
         job = access.to_change(self.caller, id)
         operations.rename(job, valid(shapes.NameSerializer, request.data)["name"])
-        return Response(shapes.JobSerializer(job).data)
+        return Response(shapes.JobWithSamplesSerializer(job).data)
 
     @documented("deleteJob", {204: None})
     def delete(self, request: Request, id: UUID) -> Response:
@@ -108,33 +110,33 @@ class OneJob(View):
 
 
 class Cancel(View):
-    @documented("cancelJob", {200: shapes.JobSerializer}, request=None)
+    @documented("cancelJob", {200: shapes.JobWithSamplesSerializer}, request=None)
     def post(self, request: Request, id: UUID) -> Response:
         """Stop a queued or running job."""
         operations.cancel(job := access.to_change(self.caller, id))
-        return Response(shapes.JobSerializer(job).data)
+        return Response(shapes.JobWithSamplesSerializer(job).data)
 
 
 class Retry(View):
-    @documented("retryJob", {202: shapes.JobSerializer}, request=None)
+    @documented("retryJob", {202: shapes.JobWithSamplesSerializer}, request=None)
     def post(self, request: Request, id: UUID) -> Response:
         """Queue a failed or cancelled job again. It keeps what it had done."""
         operations.retry(job := access.to_change(self.caller, id))
-        return Response(shapes.JobSerializer(job).data, 202)
+        return Response(shapes.JobWithSamplesSerializer(job).data, 202)
 
 
 class Share(View):
-    @documented("shareJob", {200: shapes.JobSerializer}, request=None)
+    @documented("shareJob", {200: shapes.JobWithSamplesSerializer}, request=None)
     def post(self, request: Request, id: UUID) -> Response:
         """Let anyone with the link read an account's job."""
         operations.share(job := access.to_change(self.caller, id), True)
-        return Response(shapes.JobSerializer(job).data)
+        return Response(shapes.JobWithSamplesSerializer(job).data)
 
-    @documented("unshareJob", {200: shapes.JobSerializer})
+    @documented("unshareJob", {200: shapes.JobWithSamplesSerializer})
     def delete(self, request: Request, id: UUID) -> Response:
         """Make it private again. That link never works again: sharing once more gives another."""
         operations.share(job := access.to_change(self.caller, id), False)
-        return Response(shapes.JobSerializer(job).data)
+        return Response(shapes.JobWithSamplesSerializer(job).data)
 
 
 class Predictions(View):

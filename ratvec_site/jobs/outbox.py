@@ -6,11 +6,11 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from ratvec_site.accounts import mail
+from ratvec_site.database import hang_up
 from ratvec_site.jobs.models import Job, Notice, Status
 from ratvec_site.leases import State
 
@@ -33,7 +33,7 @@ def send_due(site: str) -> None:
                 with notice.heartbeat():
                     _send(notice, site)
     finally:
-        connection.close()
+        hang_up()
 
 
 def _send(notice: Notice, site: str) -> None:

@@ -2,7 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db import transaction
@@ -10,30 +12,41 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce, Now
 
 from classifier import __version__
+from classifier.errors import InputError
 from classifier.output.results import Results
 from ratvec_site import storage
-from ratvec_site.jobs.models import ACTIVE, Chunk, Job, Lane, Merge, Status
+from ratvec_site.jobs import operations, quotas, reading
+from ratvec_site.jobs.models import ACTIVE, STEPS, Chunk, Job, JobStep, Lane, Merge, Sample, Status
 from ratvec_site.jobs.results import chunk_table, join_tables
 from ratvec_site.leases import State
 
 logger = logging.getLogger(__name__)
 
 
-def jobs_with_waiting_steps() -> QuerySet[Job]:
+Kinds = Sequence[type[JobStep]]
+
+
+def jobs_with_waiting_steps(kinds: Kinds = STEPS, **conditions: Any) -> QuerySet[Job]:
     """In turn: the lane served longest ago, then its job served longest ago. A new one goes first."""
-    waiting = {"job": OuterRef("pk"), "state": State.WAITING}
-    return Job.objects.filter(
-        Exists(Chunk.objects.filter(**waiting)) | Exists(Merge.objects.filter(**waiting)), status__in=ACTIVE
-    ).order_by(F("lane__served_at").asc(nulls_first=True), F("served_at").asc(nulls_first=True), "number")
+    waiting = (
+        Exists(kind.objects.filter(job=OuterRef("pk"), state=State.WAITING, **conditions)) for kind in kinds
+    )
+    return Job.objects.filter(reduce(or_, waiting), status__in=ACTIVE).order_by(
+        F("lane__served_at").asc(nulls_first=True), F("served_at").asc(nulls_first=True), "number"
+    )
 
 
-def claim() -> Chunk | Merge | None:
-    while job := jobs_with_waiting_steps().select_related("model").first():
+def claim(kinds: Kinds = STEPS, **conditions: Any) -> JobStep | None:
+    """The waiting step whose turn it is, among those of these kinds that meet the conditions."""
+    while job := jobs_with_waiting_steps(kinds, **conditions).select_related("model").first():
         if job.model_key != job.model.key:
             _start_over(job)
             continue
         with transaction.atomic():
-            if (step := _next_step(job)) and step.claim():
+            steps = (
+                kind.objects.filter(job=job, state=State.WAITING, **conditions).first() for kind in kinds
+            )
+            if (step := next(filter(None, steps), None)) and step.claim():
                 if _take_turn(job):
                     step.job = job
                     return step
@@ -51,11 +64,6 @@ def _start_over(job: Job) -> None:
         logger.info("%s starts over, as its model has been rebuilt.", job)
 
 
-def _next_step(job: Job) -> Chunk | Merge | None:
-    waiting = {"job": job, "state": State.WAITING}
-    return Chunk.objects.filter(**waiting).first() or Merge.objects.filter(**waiting).first()
-
-
 def _take_turn(job: Job) -> bool:
     """False if the job has ended since it was chosen."""
     # The lane is locked before the job, as a submission locks them: the other order can deadlock.
@@ -68,6 +76,31 @@ def _take_turn(job: Job) -> bool:
             program_version=__version__,
         )
     )
+
+
+def store_sample(sample: Sample, outcome: reading.Outcome) -> None:
+    """The last one makes the chunks. The job fails if none was usable, or if it has outgrown its quota."""
+    job, chunks = sample.job, 0
+
+    def count() -> bool:
+        nonlocal chunks
+        if not _while_active(job).update(bytes=F("bytes") + outcome.size):
+            return False
+        job.refresh_from_db(fields=["bytes"])
+        # The update locked the job, so exactly one sample finds itself the last.
+        if not job.samples.filter(state__in=(State.WAITING, State.RUNNING)).exists():
+            chunks = reading.cut(job)
+        quotas.check_room(job)
+        return True
+
+    try:
+        _commit(sample, count, outcome.files, step="", **outcome.fields)
+    except InputError as refusal:
+        _discard(outcome.files)
+        fail(sample, str(refusal))
+    else:
+        if chunks > 1:
+            operations.wake_workers(chunks - 1)
 
 
 def store(chunk: Chunk, results: Results) -> None:
@@ -101,22 +134,26 @@ def merge(step: Merge) -> None:
     _commit(step, lambda: job.end(Status.FINISHED, table_file=name, bytes=size), [name])
 
 
-def fail(step: Chunk | Merge, reason: str) -> None:
+def fail(step: JobStep, reason: str) -> None:
     """End the step's job, and leave the step ready for a retry."""
     with transaction.atomic():
         if step.release():
-            step.give_up(reason)
+            step.job.end(Status.FAILED, error=reason)
 
 
-def _commit(step: Chunk | Merge, update_job: Callable[[], bool], files: list[str], **fields: Any) -> None:
+def _commit(step: JobStep, update_job: Callable[[], bool], files: list[str], /, **fields: Any) -> None:
     with transaction.atomic():
         if step.update_if_held(state=State.DONE, **fields) and update_job():
             return
         transaction.set_rollback(True)
-    for name in files:
-        storage.files.delete(name)
+    _discard(files)
     step.release()
     logger.info("%s: result dropped, as the job has ended or the lease was lost.", step)
+
+
+def _discard(files: list[str]) -> None:
+    for name in files:
+        storage.files.delete(name)
 
 
 def _while_active(job: Job) -> QuerySet[Job]:

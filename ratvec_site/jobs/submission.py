@@ -1,84 +1,83 @@
-"""Turning an upload into a queued job: all of it, or nothing."""
+"""Turning uploads into a queued job: all of them, or nothing."""
 
-import hashlib
 import io
 import logging
+import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import IO, Any
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 
 from classifier import __version__
 from classifier.core.options import DEFAULTS, Options
-from classifier.core.records import Record, batches, pack_records, unpack_records
-from classifier.reading.fasta import read_fasta
-from ratvec_site import storage
+from classifier.reading import limits, samples
+from ratvec_site import storage, turns
 from ratvec_site.accounts.callers import Caller, digest
 from ratvec_site.catalogue import versions
-from ratvec_site.database import hang_up
-from ratvec_site.jobs import operations, quotas
-from ratvec_site.jobs.models import RECEIVING, Chunk, Job, Lane, Status
+from ratvec_site.jobs import operations, quotas, reading
+from ratvec_site.jobs.models import RECEIVING, Job, Lane, Sample, Status
+from ratvec_site.jobs.uploads import Upload, default_name
+from ratvec_site.leases import State
 from ratvec_site.refusals import KeyReused, TooMany, Unavailable
 
-CHUNK_RESIDUES = 500_000
-SENSITIVE_CHUNK_RESIDUES = 50_000
+# Reading takes memory, so few do it at once. Small uploads do not wait for large ones.
+_SMALL = 250_000
+_small_readers, _large_readers = threading.Semaphore(4), threading.Semaphore(2)
 
 logger = logging.getLogger(__name__)
 
 
 def submit(
     caller: Caller,
-    uploads: Sequence[IO[bytes]] | IO[bytes],
+    files: Sequence[IO[bytes]],
     *,
     model: str = "",
     name: str = "",
     idempotency_key: str = "",
     **chosen: Any,
 ) -> Job:
-    """Read the whole file and queue it. Every refusal is an InputError, and leaves nothing behind.
+    """Queue the files as one job. Every refusal is an InputError, and leaves nothing behind.
 
     `chosen` are the fields of `Options`.
     """
     caller.admit()
-    options = Options(**chosen)
-    [file] = uploads if isinstance(uploads, Sequence) else [uploads]
+    if not files:
+        raise samples.none_usable([])
+    options, uploads = Options(**chosen), list(map(Upload, files if isinstance(files, Sequence) else [files]))
     key, fingerprint = None, ""
     if idempotency_key:
-        fingerprint = digest(_checksum(file), model, name, *_identity(options))
+        fingerprint = _fingerprint(uploads, model, name, options)
         key = _scoped(idempotency_key, caller, fingerprint)
         if earlier := _earlier(key, fingerprint):
             return earlier
 
-    lane = quotas.lane_of(caller)
-    quotas.check(Job(lane_id=lane, owner=caller.user))
-    with transaction.atomic():
-        version = versions.choose(model)
-        job = Job.with_hidden.create(
-            status=RECEIVING,
-            name=operations.tidy_name(name),
-            owner=caller.user,
-            visitor="" if caller.user else caller.visitor,
-            lane=Lane.objects.get_or_create(key=lane)[0],
-            model=version,
-            model_key=version.key,
-            options=options,
-            program_version=__version__,
-            fingerprint=fingerprint,
-        )
+    job = Job(
+        status=RECEIVING,
+        name=operations.tidy_name(name or default_name(uploads)),
+        owner=caller.user,
+        visitor="" if caller.user else caller.visitor,
+        lane_id=quotas.lane_of(caller),
+        options=options,
+        program_version=__version__,
+        fingerprint=fingerprint,
+    )
     try:
-        chunks = _cut(job, file)
-        _queue(job, chunks, caller, key)
+        with turns.among(_large_readers if sum(each.size for each in uploads) > _SMALL else _small_readers):
+            _begin(job, model)
+            steps = _queue(job, _receive(job, uploads), key)
     except Exception as error:
-        operations.abandon(job)
+        if job.pk:
+            operations.abandon(job)
         if key and isinstance(error, IntegrityError | TooMany) and (earlier := _earlier(key, fingerprint)):
             return earlier  # The same request, sent twice at once.
         if isinstance(error, OSError):
             logger.error("%s could not be stored: %s", job, error)
             raise storage.refusal(error) from error
         raise
-    logger.info("%s queued: %d records, model %s.", job, job.total, job.model)
-    operations.wake_workers(len(chunks))
+    logger.info("%s queued: %d steps, model %s.", job, steps, job.model)
+    operations.wake_workers(steps)
     return job
 
 
@@ -86,34 +85,53 @@ def pasted(text: str) -> IO[bytes]:
     return io.BytesIO(text.encode())
 
 
-def read_chunk(chunk: Chunk) -> list[Record]:
-    stored = unpack_records(storage.read(chunk.input_file))
-    return [record for record in stored if chunk.first <= record.number <= chunk.last]
+def _begin(job: Job, model: str) -> None:
+    """Its row comes before its files, so that the sweep finds them after a crash."""
+    quotas.check(job)
+    with transaction.atomic():
+        job.model = versions.choose(model)
+        job.model_key = job.model.key
+        Lane.objects.get_or_create(key=job.lane_id)
+        job.save()
 
 
-def _cut(job: Job, file: IO[bytes]) -> list[Chunk]:
-    chunks = []
-    for records in batches(
-        read_fasta(file), SENSITIVE_CHUNK_RESIDUES if job.options.sensitive else CHUNK_RESIDUES
-    ):
-        first, last = records[0].number, records[-1].number
-        if first > 1:  # A large file takes a while.
-            hang_up()
-        name = storage.write(f"{job.prefix}/{first}.json", packed := pack_records(records))
-        job.bytes += len(packed)
-        chunks.append(Chunk(job=job, first=first, last=last, input_file=name))
-    return chunks
+def _receive(job: Job, uploads: list[Upload]) -> list[Sample]:
+    """A lone file of proteins is read now, and so refused at once. Any others are stored for the workers."""
+    inputs = [(upload.name, io.BufferedReader(upload)) for upload in uploads]
+    scratch, rows = settings.FILE_UPLOAD_TEMP_DIR, []
+    with samples.open_samples(inputs, job.options, scratch=scratch, max_unpacked=limits.MAX_BYTES) as found:
+        for position, each in enumerate(found):
+            rows.append(row := Sample(job=job, position=position, name=each.name, kind=each.kind))
+            with each.open() as file:
+                if each.error:
+                    vars(row).update(reading.refused(each.error), state=State.DONE)
+                elif len(found) == 1 and each.kind == "proteins":
+                    outcome = reading.read(row, io.BufferedReader(Upload(file)))
+                    vars(row).update(outcome.fields, state=State.DONE)
+                    job.bytes += outcome.size
+                else:
+                    turns.take()
+                    upload = Upload(file)
+                    row.input_file = storage.files.save(
+                        f"{job.prefix}/{position}.input", io.BufferedReader(upload)
+                    )
+                    row.size = upload.size
+                    job.bytes += row.size
+    return rows
 
 
 @transaction.atomic
-def _queue(job: Job, chunks: list[Chunk], caller: Caller, key: str | None) -> None:
-    job.status, job.total = Status.QUEUED, chunks[-1].last
+def _queue(job: Job, rows: list[Sample], key: str | None) -> int:
+    """Returns how many steps are waiting."""
     quotas.lock(job)
-    quotas.check(job)
+    job.status = Status.QUEUED
     received = Job.with_hidden.filter(pk=job.pk, status=RECEIVING)
-    if not received.update(status=job.status, total=job.total, bytes=job.bytes, idempotency_key=key):
+    if not received.update(status=job.status, bytes=job.bytes, idempotency_key=key):
         raise Unavailable("The upload was interrupted. Send it again.", retry_after=1)
-    Chunk.objects.bulk_create(chunks)
+    Sample.objects.bulk_create(rows)
+    steps = sum(row.state == State.WAITING for row in rows) or reading.cut(job)
+    quotas.check(job)
+    return steps
 
 
 def _scoped(key: str, caller: Caller, fingerprint: str) -> str:
@@ -132,14 +150,9 @@ def _earlier(key: str, fingerprint: str) -> Job | None:
     return job
 
 
-def _identity(options: Options) -> list[object]:
+def _fingerprint(uploads: list[Upload], model: str, name: str, options: Options) -> str:
     """Options left at their defaults do not count, so a stored key outlasts a release that adds one."""
-    first = {"neighbours": options.neighbours, "sensitive": options.sensitive}
-    changed = asdict(options).items() - asdict(DEFAULTS).items() - first.items()
-    return [*first.values(), *sorted(changed)]
-
-
-def _checksum(file: IO[bytes]) -> str:
-    checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    file.seek(0)
-    return checksum
+    always = {"neighbours": options.neighbours, "sensitive": options.sensitive}
+    changed = sorted(asdict(options).items() - asdict(DEFAULTS).items() - always.items())
+    (checksum, file_name), *others = [(upload.checksum(), upload.name) for upload in uploads]
+    return digest(checksum, model, name or file_name, *always.values(), *changed, *others)

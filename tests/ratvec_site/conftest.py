@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.core.files.base import ContentFile
 
 from classifier.core.options import Options
 from classifier.methods.classifying import classify
@@ -58,13 +59,16 @@ def work():
 
 @pytest.fixture
 def submit(model):
-    """Call it to queue a job, by default an anonymous one of clean.fasta."""
+    """Call it to queue a job, by default an anonymous one of clean.fasta. A dict gives files by name."""
     from ratvec_site.accounts.callers import Caller
     from ratvec_site.jobs import submission
 
     def submit(fasta=None, user=None, **options):
         fasta = (INPUTS / "clean.fasta").read_bytes() if fasta is None else fasta
-        return submission.submit(Caller(user), io.BytesIO(fasta), **options)
+        named = fasta if isinstance(fasta, dict) else {"": fasta}
+        return submission.submit(
+            Caller(user), [ContentFile(data, name) for name, data in named.items()], **options
+        )
 
     return submit
 
@@ -80,7 +84,7 @@ def finished_job(submit, work):
 @pytest.fixture
 def tiny_chunks(monkeypatch):
     """A chunk for each record."""
-    monkeypatch.setattr("ratvec_site.jobs.submission.CHUNK_RESIDUES", 1)
+    monkeypatch.setattr("ratvec_site.jobs.reading.CHUNK_RESIDUES", 1)
 
 
 @pytest.fixture(scope="session")
@@ -95,12 +99,21 @@ def proteins(small_reference):
 
 
 @pytest.fixture(scope="session")
-def expected(small_model):
-    """Call it for what `ratvec classify` writes."""
+def contig(small_reference):
+    """Call it for FASTA of a contig with about so many genes."""
+    sequences = [protein.sequence for protein in small_reference.proteins]
+    return lambda count, name="contig": services.contig(sequences[::7][:count], name)
 
-    def expected(fasta, format="tsv", **options):
+
+@pytest.fixture(scope="session")
+def expected(small_model):
+    """Call it for what `ratvec classify` writes of one sample."""
+
+    def expected(fasta, format="tsv", sample="", **options):
         return b"".join(
-            FORMATS[format].write(classify(small_model, read_fasta(io.BytesIO(fasta)), Options(**options)))
+            FORMATS[format].write(
+                classify(small_model, read_fasta(io.BytesIO(fasta), sample), Options(**options))
+            )
         )
 
     return expected
@@ -141,6 +154,12 @@ def s3(installed, tmp_path_factory):
     server = installed(services.S3, tmp_path_factory.mktemp("s3")).start()
     yield server
     server.kill()
+
+
+@pytest.fixture
+def smtp():
+    with services.Smtp() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

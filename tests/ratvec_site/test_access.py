@@ -44,7 +44,8 @@ def changes(job):
     """Each request that would change the job."""
     posts = [route for route in JOB_ROUTES if re.search("cancel|retry|share|delete|rename", route)]
     deletes = ["/api/v1/jobs/<uuid:id>/", "/api/v1/jobs/<uuid:id>/share/"]
-    return [("POST", url(route, job)) for route in posts] + [("DELETE", url(route, job)) for route in deletes]
+    requests = {"POST": posts, "DELETE": deletes, "PATCH": deletes[:1]}
+    return [(method, url(route, job)) for method, some in requests.items() for route in some]
 
 
 def readings(job):
@@ -77,6 +78,26 @@ def test_a_shared_job_is_read_by_link_until_it_is_private_again(job, alice, outs
     assert {client.get(path).status_code for client in outsiders for path in readings(job)} == {200}
     signed_in(alice).delete(f"/api/v1/jobs/{job.id}/share/")
     assert {client.get(path).status_code for client in outsiders for path in readings(job)} == {404}
+
+
+def test_sharing_again_gives_a_new_link_and_does_not_revive_the_old(job, alice, client):
+    owner, share = signed_in(alice), f"/api/v1/jobs/{job.id}/share/"
+    first = owner.post(share).json()["shared_page"]
+    assert (
+        owner.post(share).json()["shared_page"] == first and owner.delete(share).json()["shared_page"] is None
+    )
+    second = owner.post(share).json()["shared_page"]
+    assert [client.get(page).status_code for page in (first, second)] == [404, 200]
+    assert client.get(f"/api/v1{second}").json()["page"] == second
+    assert client.get(f"/api/v1{second}results.tsv").status_code == 200
+    assert client.delete(f"/api/v1{second}").status_code == 403
+
+
+def test_a_deactivated_users_links_close(job, alice, client):
+    operations.share(job, True)
+    alice.is_active = False
+    alice.save()
+    assert {client.get(path).status_code for path in readings(job)} == {404}
 
 
 @pytest.mark.parametrize(("shared", "status"), [(False, 404), (True, 403)])

@@ -4,6 +4,7 @@ import pytest
 from django.db.models import F
 from django.urls import reverse
 
+from classifier.errors import InputError
 from ratvec_site.accounts import sign_in, tokens
 from ratvec_site.accounts.callers import address_of
 from ratvec_site.accounts.models import SignInAttempt, Token
@@ -20,6 +21,13 @@ def test_a_token_is_stored_hashed_and_works_until_its_owner_revokes_it(client, a
     assert status_with(client, f"Bearer {secret}") == 200
     assert tokens.revoke(alice, token.pk)
     assert status_with(client, f"Bearer {secret}") == 401
+
+
+def test_a_repeated_request_makes_no_second_token(alice, bob):
+    tokens.create(alice, "laptop"), tokens.create(bob, "laptop")
+    with pytest.raises(InputError, match="already"):
+        tokens.create(alice, "laptop")
+    assert (tokens.revoke_all(alice), Token.objects.get().user) == (1, bob)
 
 
 def test_a_deactivated_users_token_is_refused(client, alice):
@@ -47,6 +55,16 @@ def test_guessing_is_stopped_for_a_while_without_locking_the_owner_out(client, a
     client.logout()
     SignInAttempt.objects.update(at=F("at") - timedelta(minutes=16))
     assert attempt(client, "alice's password") == 302
+
+
+def test_only_a_new_password_lifts_a_lock_out(client, alice):
+    for _ in range(5):
+        attempt(client, "guess", name="Alice")
+    alice.save()
+    assert attempt(client, "alice's password") == 429
+    alice.set_password("another")
+    alice.save()
+    assert attempt(client, "another") == 302
 
 
 def test_guessing_across_names_or_addresses_is_stopped_too(client, alice, monkeypatch):

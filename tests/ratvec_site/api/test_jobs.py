@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from classifier.output.formats import FORMATS
+from classifier.output.predictions import Row
 
 MIXED = (Path(__file__).parents[2] / "inputs" / "mixed-records.fasta").read_bytes()
 
@@ -17,7 +18,7 @@ def job(post, work, tiny_chunks):
 
 def test_every_download_is_what_the_command_line_writes(job, client, expected):
     for format in FORMATS:
-        assert client.get(f"{job}results.{format}").getvalue() == expected(MIXED, format), format
+        assert client.get(f"{job}results.{format}").getvalue() == expected(MIXED, format, "genome"), format
 
 
 def test_a_jobs_name_cannot_steer_the_file_name(job, client):
@@ -29,11 +30,10 @@ def test_pages_of_predictions_add_up_to_the_table(job, client, expected):
     while page:
         answer = client.get(page).json()
         rows, page = rows + answer["results"], answer["next"]
-    whole = [json.loads(line) for line in expected(MIXED, "jsonl").splitlines()]
-    assert [row | {"neighbours": 0, "regions": 0} for row in rows] == [
-        one | {"neighbours": 0, "regions": 0} for one in whole
-    ]
-    assert [client.get(f"{job}predictions/{row['record']}/").json() for row in rows] == whole
+    whole = [json.loads(line) for line in expected(MIXED, "jsonl", "genome").splitlines()]
+    assert rows == [{key: one[key] for key in (*Row._fields, "description")} for one in whole]
+    shown = [{key: one[key] for key in (*rows[0], "neighbours", "regions")} for one in whole]
+    assert [client.get(f"{job}predictions/{row['record']}/").json() for row in rows] == shown
 
 
 def test_filters_agree_with_the_counts(job, client):
@@ -79,6 +79,19 @@ def test_a_list_holds_only_the_callers_jobs(post, client, client_of, alice, bob)
         caller.get("/api/v1/jobs/").json()["results"] for caller in (client_of(alice), client_of(bob), client)
     ]
     assert [[job["id"] for job in jobs] for jobs in lists] == [[own], [], []]
+
+
+def test_a_job_can_be_renamed(job, client):
+    assert client.patch(job, {"name": " Soil\n2 "}, content_type="application/json").status_code == 200
+    assert client.get(job).json()["name"] == "Soil 2"
+
+
+def test_usage_is_the_callers_own(post, client, client_of, alice):
+    post(client=client_of(alice))
+    used = [
+        [quota["used"] for quota in one.get("/api/v1/usage/").json()] for one in (client_of(alice), client)
+    ]
+    assert used[0][:2] == [1, 2] and used[0][2] > 0 and used[1] == [0, 0, 0]
 
 
 def test_models_are_listed(model, client):

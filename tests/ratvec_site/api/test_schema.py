@@ -73,4 +73,4 @@ def test_the_manuals_examples_work(service, installed, language, proteins, expec
     if language == "python":
         assert sorted(line.split()[0] for line in printed.splitlines()) == [b"p1", b"p2", b"p3"]
     else:
-        assert (tmp_path / "families.tsv").read_bytes() == expected(proteins(3))
+        assert (tmp_path / "families.tsv").read_bytes() == expected(proteins(3), sample="proteins")

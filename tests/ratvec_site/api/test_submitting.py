@@ -2,12 +2,17 @@ import gzip
 from pathlib import Path
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
+from classifier.core.options import OPTIONS, Options
 from ratvec_site.accounts.models import Quota
 from ratvec_site.jobs.models import Job
 
 JOBS = "/api/v1/jobs/"
-REFUSED = sorted((Path(__file__).parents[2] / "inputs" / "refused").iterdir())
+REFUSED = [
+    Path(__file__).parents[2] / "inputs" / "refused" / name
+    for name in ("cut-short.faa.gz", "empty.fasta", "reads.fastq", "textedit.rtf")
+]
 KEY = {"Idempotency-Key": "run-1"}
 
 
@@ -35,6 +40,20 @@ def test_text_and_options_reach_the_classifier(model, client, proteins, work, ex
     assert client.get(f"{job}results.jsonl").getvalue() == wanted
 
 
+def test_every_option_is_a_field_and_is_shown(post):
+    chosen = {
+        name: option.choices[0] if option.choices else option.bounds[1] if option.bounds else True
+        for name, option in OPTIONS.items()
+    }
+    assert post(**chosen).json().items() >= chosen.items()
+    assert Job.objects.get().options == Options(**chosen)
+
+
+def test_the_field_file_may_be_repeated(post, proteins):
+    job = post(file=[SimpleUploadedFile(name, proteins(1)) for name in ("a.faa", "b.faa")]).json()
+    assert [sample["name"] for sample in job["samples"]] == ["a", "b"]
+
+
 @pytest.mark.parametrize("path", REFUSED, ids=lambda path: path.name)
 def test_a_refused_file_is_told_why(post, detail, path):
     assert len(detail(post(path.read_bytes()), 422)) > 20
@@ -52,6 +71,7 @@ def test_a_file_refused_at_its_very_end_leaves_nothing(post, detail, proteins, d
         ({"neighbours": 0}, 400, "neighbours"),
         ({"sensitive": "very"}, 400, "sensitive"),
         ({"name": "a\0b"}, 400, "name"),
+        ({"file": "proteins.fasta"}, 400, "file: The submitted data was not a file"),
         ({"model": "other"}, 422, "small:1"),
         ({"sequences": "MKV"}, 422, "once"),
     ],

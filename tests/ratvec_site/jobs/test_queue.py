@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from ratvec_site.jobs import operations, queue, results
-from ratvec_site.jobs.models import Chunk, Job
+from ratvec_site.jobs.models import Chunk, Job, Lane, Worker
 from ratvec_site.ops import sweep
 from worker import tasks
 
@@ -90,9 +90,9 @@ def test_a_broken_worker_fails_the_job_and_a_retry_skips_nothing(
 ):
     real = tasks.classify_batch
 
-    def crash(model, records, **options):
+    def crash(model, records, options):
         assert records[0].skipped
-        return real(model, records, **options)
+        return real(model, records, options)
 
     monkeypatch.setattr(tasks, "classify_batch", crash)
     job = submit(proteins(20))
@@ -104,6 +104,38 @@ def test_a_broken_worker_fails_the_job_and_a_retry_skips_nothing(
     work()
     assert downloaded(job) == expected(proteins(20))
     assert (job.done, job.skipped) == (20, 0)
+
+
+@pytest.mark.parametrize("where", ["ratvec_site.jobs.models.Job.open_model", "ratvec_site.storage.write"])
+def test_a_failure_outside_classification_never_counts_against_a_record(
+    submit, proteins, expected, work, monkeypatch, where
+):
+    job = submit(proteins(1))
+    with monkeypatch.context() as patch:
+        patch.setattr(where, lambda *arguments: 1 / 0)
+        for _ in range(2 * Chunk.MAX_CRASHES):
+            tasks.run_next()
+    for _ in range(2 * Chunk.MAX_CRASHES):  # Nor does a process that dies there.
+        queue.claim()
+        Chunk.objects.get().lose(crashed=True)
+    work()
+    assert downloaded(job) == expected(proteins(1))
+
+
+def test_a_clock_set_back_strands_no_job_and_keeps_no_worker_alive(submit, proteins, alice, bob, settings):
+    job, other = submit(proteins(3), alice), submit(proteins(9), bob)
+    queue.claim()
+    then = timezone.now() + timedelta(days=1)
+    Chunk.objects.update(beat_at=then)
+    Lane.objects.filter(jobs=job).update(served_at=then)
+    Worker.objects.create(key="dead", processes=1, seen_at=then)
+    assert not Worker.objects.live().exists()
+    sweep.follow_the_clock()
+    settings.LEASE = timedelta(0)
+    time.sleep(0.005)
+    sweep.recover_expired()
+    assert not Chunk.objects.filter(state="running").exists()
+    assert {queue.claim().job for _ in range(2)} == {job, other}
 
 
 def test_a_job_whose_stored_input_is_damaged_still_ends(submit, proteins, work, data_folder):

@@ -34,7 +34,7 @@ def test_it_is_ready_when_it_says_so(service, proteins, expected):
 
 def test_simultaneous_callers_each_get_their_own_job_and_retries_share_one(service, proteins, expected):
     def call(count):
-        files, headers = {"file": proteins(count)}, {"Idempotency-Key": "same"}
+        files, headers = {"file": ("proteins.faa", proteins(count))}, {"Idempotency-Key": "same"}
         job = service.http.post("/api/v1/jobs/", files=files, headers=headers).headers["Location"]
         return job, service.results(job)
 
