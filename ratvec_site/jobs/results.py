@@ -6,24 +6,27 @@ import threading
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from typing import TypeVar
 
 from django.conf import settings
 from django.http import Http404, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from classifier.errors import ModelError
 from classifier.model import Model
-from classifier.output.formats import FORMATS
+from classifier.output.formats import FORMATS, Run
 from classifier.output.predictions import Prediction, Row
 from classifier.output.results import Results
-from ratvec_site import storage
-from ratvec_site.database import hang_up
+from ratvec_site import storage, turns
 from ratvec_site.jobs.models import Job, Status
 from ratvec_site.jobs.table import Table, build, layout, merge
 from ratvec_site.refusals import Unavailable, WrongState
 
-_rebuilding = threading.Lock()
+Response = TypeVar("Response", bound=HttpResponseBase)
+
+_rebuilding = threading.Semaphore()
 
 
 def table(job: Job) -> Table:
@@ -63,11 +66,14 @@ def download(job: Job, format: str) -> StreamingHttpResponse:
     _require_finished(job)
     writer = FORMATS[format]
     pieces = _stored_tsv(job) if format == "tsv" else None
-    response = StreamingHttpResponse(pieces or writer.write(_batches(job)), content_type=writer.media_type)
-    hang_up()
+    pieces = pieces or writer.write(_batches(job), Run(job.program_version, job.created_at.date()))
+    response = StreamingHttpResponse(pieces, content_type=writer.media_type)
+    return as_attachment(response, job, writer.extension)
+
+
+def as_attachment(response: Response, job: Job, extension: str) -> Response:
     stem = slugify(job.name.replace(".", "-"))[:80] or "results"
-    disposition = content_disposition_header(True, f"{stem}.{writer.extension}")
-    response["Content-Disposition"] = str(disposition)
+    response["Content-Disposition"] = str(content_disposition_header(True, f"{stem}.{extension}"))
     return response
 
 
@@ -75,19 +81,19 @@ def _stored_tsv(job: Job) -> Iterator[bytes] | None:
     """The table holds it ready, unless an earlier release wrote other columns."""
     if layout.is_outdated(data := storage.files.map(job.table_file)):
         return None
-    return stored.tsv() if (stored := Table(data)).columns == Row._fields else None
+    return turns.over(stored.tsv()) if (stored := Table(data)).columns == Row._fields else None
 
 
 def _batches(job: Job) -> Iterator[Results]:
     model, names = _model(job), list(job.chunks.values_list("results_file", flat=True))
     if not names:
         raise Http404("The job has been deleted.")
-    batches = (Results.from_bytes(storage.read(name), model) for name in names)
+    batches = turns.over(Results.from_bytes(storage.read(name), model) for name in names)
     return chain([next(batches)], batches)  # The first, while a failure can still be told by its status.
 
 
 def _chunk_tables(job: Job) -> Iterator[Table]:
-    for table_file, results_file in list(job.chunks.values_list("table_file", "results_file")):
+    for table_file, results_file in turns.over(list(job.chunks.values_list("table_file", "results_file"))):
         data = storage.read(table_file)
         if layout.is_outdated(data) or Table(data).columns != Row._fields:
             data = build(Results.from_bytes(storage.read(results_file), _model(job)))
@@ -96,7 +102,7 @@ def _chunk_tables(job: Job) -> Iterator[Table]:
 
 def _rebuild_table(job: Job) -> None:
     """Once for each job of an earlier release, whichever request or process comes first."""
-    with _rebuilding:
+    with turns.among(_rebuilding):
         unchanged = Job.objects.filter(pk=job.pk, table_file=job.table_file)
         if unchanged.exists():
             name = join_tables(job, f"{job.prefix}/rebuilt-{secrets.token_hex(4)}.table")

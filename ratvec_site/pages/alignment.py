@@ -1,4 +1,4 @@
-"""A neighbour's alignment as HTML, in short blocks that wrap to any screen."""
+"""An alignment with a neighbour or a profile's consensus, as HTML, in blocks that wrap to any screen."""
 
 import re
 from collections.abc import Iterator
@@ -10,17 +10,17 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from classifier.core.sequences import AMINO_ACIDS, CODE, UNKNOWN
-from classifier.output.predictions import Neighbour
+from classifier.output.predictions import Neighbour, ProfileMatch
 
 BLOCK = 10
 SAME, SIMILAR, OTHER = "<b>{}</b>", "<i>{}</i>", "{}"
 
 
-def aligned(query: str, target: str, neighbour: Neighbour) -> tuple[str, str]:
+def aligned(query: str, target: str, match: Neighbour | ProfileMatch) -> tuple[str, str]:
     """The two rows of the alignment, with "-" in the gaps."""
     top, bottom = [], []
-    i, j = neighbour.query_start - 1, neighbour.start - 1
-    for digits, operation in re.findall(r"(\d+)([MID])", neighbour.cigar):
+    i, j = match.query_start - 1, match.start - 1
+    for digits, operation in re.findall(r"(\d+)([MID])", match.cigar):
         count = int(digits)
         in_query, in_target = count * (operation != "D"), count * (operation != "I")
         top.append(query[i : i + in_query].ljust(count, "-"))
@@ -29,12 +29,10 @@ def aligned(query: str, target: str, neighbour: Neighbour) -> tuple[str, str]:
     return "".join(top), "".join(bottom)
 
 
-def render(query: str, target: str, neighbour: Neighbour) -> SafeString:
-    top, bottom = aligned(query, target, neighbour)
+def render(query: str, target: str, match: Neighbour | ProfileMatch) -> SafeString:
+    top, bottom = aligned(query, target, match)
     styles = [_style(a, b) for a, b in zip(top, bottom, strict=True)]
-    blocks = zip(
-        _blocks(top, styles, neighbour.query_start), _blocks(bottom, styles, neighbour.start), strict=True
-    )
+    blocks = zip(_blocks(top, styles, match.query_start), _blocks(bottom, styles, match.start), strict=True)
     return mark_safe(
         "".join(f"<span><small>{i}</small>\n{a}\n{b}\n<small>{j}</small></span>" for (i, a), (j, b) in blocks)
     )

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from classifier.core.references import Family
 from classifier.model import Model
 from classifier.output.maps import Point, neighbourhood
-from classifier.output.predictions import Neighbour, Prediction
-from ratvec_site.pages import alignment, figures
+from classifier.output.predictions import Neighbour, Prediction, Region
+from ratvec_site.pages import alignment, figures, verdict
 from ratvec_site.pages.figures import Palette
+from ratvec_site.pages.verdict import family
 
 COLUMNS_AT_ONCE = 12_000  # Past this many, further alignments are a click away.
 LANE_HEIGHT = 36
+SHOWN_APART = ("product", "gene", "organism", "go")  # Of a neighbour's annotations.
 
 Context = dict[str, Any]
 
@@ -25,20 +26,16 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
     chosen = next((each for number, each in enumerate(regions, 1) if str(number) == region), None)
     called = [each.id for each in prediction.answer.families]
     near = [family for neighbour in prediction.neighbours for family in neighbour.families]
-    points = neighbourhood(model, prediction) if prediction.neighbours else []
+    points = neighbourhood(model, prediction) if prediction.vector.any() and (called or near) else []
     mapped = [point.family for point in points if point.family]
     palette = Palette(
         [*called, *(each.family for each in regions), *(f for f in near if f in mapped), *mapped]
     )
-    best = {each.family: each.confidence for each in sorted(regions, key=lambda each: each.confidence)}
     lanes = figures.lanes(regions)
     return {
         "row": row,
         "record": prediction.record,
-        "called": [
-            {"family": family(model, id), "colour": palette(id), "confidence": best.get(id)} for id in called
-        ],
-        "nearest": prediction.answer.nearest,
+        **verdict.describe(model, prediction, palette),
         "regions": [
             {
                 "region": each,
@@ -54,19 +51,17 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
         "axis_y": (max(lanes, default=0) + 1) * LANE_HEIGHT + 6,
         "ticks": figures.ticks(row.length),
         "chosen": chosen,
+        "any_weak": any(each.evalue >= 1 for each in (chosen or prediction).neighbours),
         "neighbours": list(
             _neighbours(model, prediction, (chosen or prediction).neighbours, palette, opened)
         ),
+        "profiles": list(_profiles(prediction, chosen, palette)),
         "map": _map(model, points, palette) if points else None,
         "stretches": [
             (letters, id and palette(id))
             for letters, id in figures.stretches(prediction.record.sequence, regions)
         ],
     }
-
-
-def family(model: Model, id: str) -> Family:
-    return model.families[model.family_numbers[id]] if id in model.family_numbers else Family(id)
 
 
 def _neighbours(
@@ -80,12 +75,32 @@ def _neighbours(
         yield {
             "hit": neighbour,
             "length": len(protein.sequence),
+            "notes": dict(protein.annotations),
+            "further": [(name, value) for name, value in protein.annotations if name not in SHOWN_APART],
             "families": [family(model, id) for id in protein.families],
             "colour": palette(*protein.families),
             "span": figures.span(neighbour.query_start, neighbour.query_end, prediction.row.length),
             "alignment": shown and alignment.render(prediction.record.sequence, protein.sequence, neighbour),
             "open": str(rank) == (opened or "1"),
         }
+
+
+def _profiles(prediction: Prediction, chosen: Region | None, palette: Palette) -> Iterator[Context]:
+    columns = 0
+    for number, region in enumerate(prediction.regions, 1):
+        if (match := region.profile) and (chosen is None or region is chosen):
+            shown = region is chosen or columns <= COLUMNS_AT_ONCE
+            columns += match.query_end - match.query_start
+            yield {
+                "region": region,
+                "number": number,
+                "covered": (match.end - match.start + 1) / len(match.consensus),
+                "colour": palette(region.family),
+                "span": figures.span(match.query_start, match.query_end, prediction.row.length),
+                "alignment": shown
+                and alignment.render(prediction.record.sequence, match.consensus.upper(), match),
+                "open": not region.neighbours,  # It is all the evidence that there is.
+            }
 
 
 def _map(model: Model, points: list[Point], palette: Palette) -> Context:
@@ -96,4 +111,8 @@ def _map(model: Model, points: list[Point], palette: Palette) -> Context:
     families = dict.fromkeys(point.family for point in points if point.family and point.kind != "query")
     legend = [{"family": family(model, id), "colour": palette(id)} for id in families]
     query = next(point for point in points if point.kind == "query")
-    return {**marks, "query": marks["query"][0], "label_below": query.y < 0.1, "legend": legend}
+    label = {
+        "label_below": query.y < 0.1,
+        "anchor": "start" if query.x < 0.1 else "end" if query.x > 0.9 else "middle",
+    }
+    return {**marks, **label, "query": marks["query"][0], "legend": legend}

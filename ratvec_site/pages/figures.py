@@ -8,7 +8,7 @@ import numpy as np
 
 from classifier.output.predictions import Region
 
-COLOURS = 8  # The `colour-*` classes of figures.css.
+COLOURS = 12  # The `colour-*` classes of figures.css.
 GRID = 240  # Cells along each side of the family map; families in one cell share a dot.
 
 
@@ -18,7 +18,7 @@ class Span(NamedTuple):
 
 
 class Palette:
-    """A colour for each family on a page, in order of importance. They repeat after eight."""
+    """A colour for each family on a page, in order of importance. They repeat after twelve."""
 
     def __init__(self, families: Iterable[str]) -> None:
         self._colours = {family: str(rank % COLOURS) for rank, family in enumerate(dict.fromkeys(families))}

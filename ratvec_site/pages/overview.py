@@ -4,61 +4,93 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.http import QueryDict
 
 from ratvec_site.jobs.models import Job
-from ratvec_site.jobs.table import Table
-from ratvec_site.pages.evidence import family
+from ratvec_site.jobs.table import Entry, Query, Table
+from ratvec_site.jobs.table.layout import PERHAPS
+from ratvec_site.pages import terms
 from ratvec_site.pages.forms import STATUSES, TableForm
 
 ROWS_A_PAGE = 50
 CHARTED_FAMILIES = 8
 # Each column's sort when first clicked, its title and its classes.
 COLUMNS = (
-    ("record", "#", "number wide-only"),
+    ("record", "#", "number widest-only"),
     ("id", "Protein", ""),
-    ("-length", "Length", "number wide-only"),
-    ("status", "Status", "wide-only"),
+    ("-length", "Length", "number widest-only"),
+    ("product", "Product", "wide-only"),
     ("family", "Family", ""),
     ("-confidence", "Confidence", "number"),
     ("-identity", "Identity", "number wide-only"),
-    ("-coverage", "Coverage", "number wide-only"),
-    ("evalue", "E-value", "number wide-only"),
+    ("-coverage", "Coverage", "number widest-only"),
+    ("evalue", "E-value", "number widest-only"),
 )
 
 
-def describe(job: Job, table: Table, form: TableForm, page: str | None) -> dict[str, Any]:
-    query, counts, model = form.query, table.family_counts(), job.open_model()
-    shown = Paginator(table.select(query), ROWS_A_PAGE).get_page(page)
+def describe(job: Job, table: Table, parameters: QueryDict) -> dict[str, Any]:
+    form = TableForm(parameters, list(table.facet("sample").numbers))
+    query, products = form.query, bool(len(table.facet("product")))
+    shown = Paginator(table.select(query), ROWS_A_PAGE).get_page(parameters.get("page"))
     return {
         "form": form,
         "statuses": list(_statuses(job)),
-        "family_count": len(counts),
-        "chart": [
-            {"family": family(model, id), "proteins": proteins, "share": proteins / counts[0].proteins}
-            for id, proteins in counts[:CHARTED_FAMILIES]
-        ],
-        "only_family": query.family and family(model, query.family),
+        "family_count": len(table.facet("family")),
+        "chart": terms.chart(table.facet("family").largest(CHARTED_FAMILIES)),
+        "functions": terms.summary(table),
+        "only": list(terms.filters(table, query)),
         "filtered": any(name != "sort" for name in form.changed_data),
-        "columns": list(_columns(query.sort)),
+        "columns": [column for column in _columns(query.sort) if products or column["title"] != "Product"],
+        "products": products,
         "page": shown,
-        "entries": [
-            {
-                "row": row,
-                "description": description,
-                "families": [
-                    family(model, id) for id in (row.family or row.nearest_family or "").split(";") if id
-                ],
-            }
-            for row, description in shown
-        ],
+        "selection": selection_address(form),
+        "entries": [_entry(table, entry, query) for entry in shown],
     }
 
 
+def surroundings(table: Table, parameters: QueryDict, record: int) -> dict[str, Any]:
+    """Where a protein stands in the table that led to it."""
+    form = TableForm(parameters)
+    selection = table.select(form.query)
+    if (place := selection.position(record)) is None:
+        return surroundings(table, QueryDict(), record)
+    before, after = selection[max(place - 1, 0) : place], selection[place + 1 : place + 2]
+    return {
+        "selection": selection_address(form),
+        "place": place + 1,
+        "selected": len(selection),
+        "table_page": place // ROWS_A_PAGE + 1,
+        "previous": before[0].row.record if before else None,
+        "next": after[0].row.record if after else None,
+    }
+
+
+def selection_address(form: TableForm) -> str:
+    """The filters and the order, as the part of an address after its "?"."""
+    address = QueryDict(mutable=True)
+    address.update({name: form.data[name] for name in form.changed_data if name not in form.errors})
+    return address.urlencode()
+
+
+def _entry(table: Table, entry: Entry, query: Query) -> dict[str, Any]:
+    index = entry.row.record - 1
+    families = table.facet("family").of_row(index)
+    contenders = table.facet("contender").of_row(index) if query.near_miss or not families else []
+    guesses = [
+        (term, confidence)
+        for term, confidence in contenders
+        if confidence >= PERHAPS and query.near_miss in ("", term.id)
+    ]
+    # The family that was asked for comes first, since a long list is cut short.
+    families.sort(key=lambda each: each[0].id != query.family)
+    return {"row": entry.row, "description": entry.description, "families": families, "guesses": guesses[:2]}
+
+
 def _statuses(job: Job) -> Iterator[dict[str, Any]]:
-    before = 0
+    before, total = 0, job.total or 1
     for status in STATUSES:
         count = getattr(job, status)
-        yield {"name": status, "count": count, "share": count / job.total, "start": before / job.total}
+        yield {"name": status, "count": count, "share": count / total, "start": before / total}
         before += count
 
 

@@ -21,7 +21,7 @@ FILTERS = {
     "clan": "A clan's id",
     "product": "A product, in full",
     "go": "A GO term's id",
-    "ec": "An EC number",
+    "ec": "An EC number, or its first parts",
     "interpro": "An InterPro entry's id",
     "sample": "A sample's name",
 }
@@ -89,17 +89,22 @@ def matching(table: Table, query: Query) -> np.ndarray:
         wanted &= table.keys["status"] == STATUSES.index(query.status)
     if query.min_confidence is not None and not query.family:
         wanted &= table.keys["confidence"] >= query.min_confidence
-    special = {"family": ("family", query.min_confidence or 0), "near_miss": ("contender", PERHAPS)}
     for name in FILTERS:
         if id := getattr(query, name):
-            facet, confidence = special.get(name, (name, 0))
-            wanted &= table.facet(facet).having(id, confidence)
+            wanted &= _with_term(table, name, id, query.min_confidence or 0)
     # Long words first: they tend to be rare, and leave the others few rows to look at.
     for word in sorted(set(query.search.casefold().split()), key=len, reverse=True):
         if wanted.any():
             in_terms = np.logical_or.reduce([table.facet(name).mentioning(word) for name in _SEARCHED])
             wanted &= in_terms | _with_text(table, word.encode(), wanted & ~in_terms)
     return wanted
+
+
+def _with_term(table: Table, name: str, id: str, confidence: float) -> np.ndarray:
+    if name == "near_miss":
+        return table.facet("contender").having(id, PERHAPS)
+    facet = table.facet(name)
+    return facet.under(id) if name == "ec" else facet.having(id, confidence if name == "family" else 0)
 
 
 def _with_text(table: Table, word: bytes, of_interest: np.ndarray) -> np.ndarray:

@@ -68,8 +68,21 @@ class Facet:
         return self._mask(links["row"][links["confidence"] >= confidence])
 
     def mentioning(self, word: str) -> np.ndarray:
-        terms = np.array([word in text for text in self._texts], bool)
-        return self._mask(self.links["row"][terms[self.links["term"]] if terms.any() else slice(0)])
+        return self._having_any(self.terms_mentioning(word))
+
+    def terms_mentioning(self, word: str) -> list[bool]:
+        return [word in text for text in self._texts]
+
+    def under(self, id: str) -> np.ndarray:
+        """For ids such as EC numbers, in which 2.7 stands for 2.7.1.1 and its like."""
+        return self._having_any([f"{own}.".startswith(f"{id}.") for own in self.numbers])
+
+    def rows(self) -> int:
+        """How many have any term."""
+        return int(np.count_nonzero(np.diff(self.links["row"], prepend=-1)))
+
+    def _having_any(self, terms: list[bool]) -> np.ndarray:
+        return self._mask(self.links["row"][np.array(terms)[self.links["term"]] if any(terms) else slice(0)])
 
     @cached_property
     def _texts(self) -> list[str]:

@@ -26,8 +26,7 @@ class BySample:
     @cached_property
     def proteins(self) -> np.ndarray:
         """A row for each of `families`."""
-        links = self.families.links
-        return self._count(links["term"], self._sample[links["row"]], len(self.families))
+        return self._count(self.families.links["term"], self._sample_of_link, len(self.families))
 
     @cached_property
     def near_misses(self) -> np.ndarray:
@@ -36,6 +35,13 @@ class BySample:
         links = contenders.links[contenders.links["confidence"] >= PERHAPS]
         family = np.array([self.families.numbers.get(id, -1) for id in contenders.numbers], int)
         return self._count(family[links["term"]], self._sample[links["row"]], len(self.families))
+
+    def family_count(self, sample: int) -> int:
+        return len(np.unique(self.families.links["term"][self._sample_of_link == sample]))
+
+    @cached_property
+    def _sample_of_link(self) -> np.ndarray:
+        return self._sample[self.families.links["row"]]
 
     def _count(self, rows: np.ndarray, samples: np.ndarray, height: int) -> np.ndarray:
         counts = np.zeros((height, len(self.names)), np.int32)

@@ -93,7 +93,7 @@ def _packed(known: Known) -> bytes:
 
 
 def _text(row: Row, answer: Answer, description: str) -> bytes:
-    guessed = answer.nearest if not answer.families and (row.confidence or 0) >= PERHAPS else ()
+    guessed = [] if answer.families else [family for family, own in answer.contenders if own >= PERHAPS]
     words = row.id, description, row.neighbour, row.contig, *(family.name or family.id for family in guessed)
     return f"{' '.join(filter(None, words))}\n".casefold().encode()
 

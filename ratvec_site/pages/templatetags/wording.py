@@ -1,11 +1,14 @@
 """Figures and ids as people read them."""
 
 import re
+from collections.abc import Iterable
 
 from django import template
+from django.template.defaultfilters import filesizeformat
 from django.utils.text import get_text_list
 
 from classifier.core.references import Family
+from ratvec_site.jobs.table import Term
 from ratvec_site.pages import figures
 
 register = template.Library()
@@ -35,13 +38,18 @@ def interpro_url(family: str) -> str:
 
 
 @register.filter
-def named(families: list[Family]) -> str:
-    return str(get_text_list([family.name or family.id for family in families], "and"))
+def term_url(id: str) -> str:
+    """The page of a family, a clan or a function at its publisher's."""
+    if re.fullmatch(r"GO:\d{7}", id, re.ASCII):
+        return f"https://www.ebi.ac.uk/QuickGO/term/{id}"
+    if re.fullmatch(r"[1-7](\.(n?\d+|-)){3}", id, re.ASCII):
+        return f"https://enzyme.expasy.org/EC/{id}"
+    return interpro_url(id)
 
 
 @register.filter
-def described(families: list[Family]) -> str:
-    return "; ".join(family.description for family in families if family.description)
+def named(families: Iterable[Family | Term]) -> str:
+    return str(get_text_list([family.name or family.id for family in families], "and"))
 
 
 @register.filter
@@ -63,6 +71,11 @@ def certainty(confidence: float) -> str:
 @register.filter
 def evalue(value: float) -> str:
     return f"{value:.2g}" if value < 100 else f"{value:,.0f}"
+
+
+@register.filter
+def amount(count: int, in_bytes: bool) -> str:
+    return filesizeformat(count) if in_bytes else f"{count:,}"
 
 
 @register.filter

@@ -33,7 +33,7 @@ def test_a_token_is_shown_once_and_only_its_user_revokes_it(client, alice, bob):
     assert "no-store" in created["Cache-Control"]
     assert secret not in client.get("/account/").text
     client.force_login(bob)
-    assert client.post(revoke).status_code == 404
+    assert "You have no such token" in client.post(revoke, follow=True).text
     assert tokens.authenticate(secret) == alice
     client.force_login(alice)
     client.post(revoke)

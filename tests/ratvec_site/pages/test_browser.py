@@ -1,71 +1,63 @@
-"""The main journeys, in Chromium, against `ratvec serve`."""
+"""The main journeys and the ways out of their dead ends, in Chromium, against `ratvec serve`."""
 
-import threading
+import itertools
+import re
+import signal
+from contextlib import contextmanager
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from tests import services, uniprot
-from tests.browser import DESKTOP, PHONE, chromium, sign_in
+from tests import services
+from tests.browser import PHONE, sign_in
 
 INPUTS = Path(__file__).parents[2] / "inputs"
+CLEAN = (INPUTS / "clean.fasta").read_text()
 PASSWORD = "a long enough password"
-MARKUP = "<img/src=x>&amp'\""
-
-expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
-def mock(small_reference):
-    with uniprot.serving(small_reference) as mock:
-        yield mock
-
-
-@pytest.fixture(scope="module")
-def service(new_service, installed, small_model_path, mock):
+def service(new_service_with_model, installed):
     installed(services.program, "chromium")
-    sources = {"RATVEC_UNIPROT_URL": mock.url, "RATVEC_PFAM_URL": f"{mock.url}/pfam"}
-    with new_service(**sources).add_model(small_model_path) as service:
-        web = service.serve("--no-worker").launch()
-        service.run("createadmin", "root", input=PASSWORD)
+    mail = {"EMAIL_URL": f"smtp://127.0.0.1:{services.free_port()}", "RATVEC_EMAIL_FROM": "lab@example.org"}
+    with new_service_with_model(**mail) as service:
+        web, worker = service.serve("--no-worker").launch(), service.worker(1).launch()
+        service.python(
+            "from django.contrib.auth.models import User\n"
+            f"for name in ('alice', 'bob'):\n"
+            f"    User.objects.create_user(name, name + '@example.org', {PASSWORD!r})"
+        )
         web.wait()
+        worker.wait()
         yield service
 
 
-@pytest.fixture(scope="module")
-def start_worker(service):
-    worker = service.worker(1)
-    return lambda: worker.process or worker.launch()
+@contextmanager
+def no_work(service):
+    service.servers[-1].signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        service.servers[-1].signal(signal.SIGCONT)
 
 
 @pytest.fixture(scope="module")
-def browser(service):
-    with chromium() as browser:
-        yield browser
+def large_job(service, proteins):
+    """The address of an anonymous job with three pages."""
+    return f"/jobs/{service.wait(service.submit(proteins(120)))['id']}/"
 
 
-@pytest.fixture
-def visit(browser, service):
-    """Call it for a new visitor's page. Script errors, blocked content and outside requests fail the test."""
-    faults = []
+def signed_in(page, name="alice"):
+    page.goto("/account/sign-in/")
+    sign_in(page, name, PASSWORD)
+    page.get_by_role("link", name="Account").wait_for()
+    return page
 
-    def visit(url="/", viewport=DESKTOP, **options):
-        page = browser.new_context(base_url=service.url, viewport=viewport, **options).new_page()
-        page.set_default_timeout(120_000)
-        page.on("pageerror", faults.append)
-        page.on(
-            "console",
-            lambda message: "Content Security Policy" in message.text and faults.append(message.text),
-        )
-        page.on("request", lambda request: request.url.startswith(service.url) or faults.append(request.url))
-        page.goto(url)
-        return page
 
-    yield visit
-    for context in browser.contexts:
-        context.close()
-    assert not faults
+def end_session(page):
+    page.context.clear_cookies(name="ratvec_session")
 
 
 def classify(page, text, name=""):
@@ -75,22 +67,32 @@ def classify(page, text, name=""):
     page.get_by_role("button", name="Classify").click()
 
 
-def test_upload_progress_table_protein_download(visit, start_worker, expected):
-    page, fasta = visit(), INPUTS / "mixed-records.fasta"
-    page.set_input_files("[name=file]", INPUTS / "refused" / "genes.fna")
-    page.get_by_role("button", name="Classify").click()
-    expect(page.get_by_role("alert")).to_contain_text("nucleotides")
+def rows(page):
+    return page.locator(".records tbody tr")
 
-    page.set_input_files("[name=file]", fasta)
+
+def menu(page, name):
+    page.locator("summary", has_text=name).click()
+    return page.locator(".menu[open] > div")
+
+
+def test_upload_progress_table_protein_download(visit, service):
+    page, fasta = visit(), INPUTS / "mixed-records.fasta"
+    page.set_input_files("[name=file]", INPUTS / "refused" / "reads.fastq")
     page.get_by_role("button", name="Classify").click()
-    expect(page.get_by_text("Next in the queue")).to_be_visible()
-    start_worker()
-    expect(page.locator("tbody tr")).to_have_count(14)
+    expect(page.get_by_role("alert")).to_contain_text("FASTQ")
+
+    with no_work(service):
+        page.set_input_files("[name=file]", fasta)
+        page.get_by_role("button", name="Classify").click()
+        expect(page.get_by_text("Next in the queue")).to_be_visible()
+    expect(rows(page)).to_have_count(14)
     expect(page.get_by_role("link", name="<b>bold</b>")).to_be_visible()
+    in_the_api = f"/api/v1{page.url.removeprefix(service.url)}"
 
     page.get_by_label("Search").fill("gene_0001")
     page.keyboard.press("Enter")
-    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(rows(page)).to_have_count(1)
     page.get_by_role("link", name="gene_0001").click()
     expect(page.locator(".domain")).to_have_count(2)
     page.locator(".domain").last.click()
@@ -100,72 +102,216 @@ def test_upload_progress_table_protein_download(visit, start_worker, expected):
     page.get_by_role("link", name=fasta.name).click()
     page.locator("summary", has_text="Download").press("Enter")
     with page.expect_download() as download:
-        page.get_by_role("link", name="tsv").click()
-    assert download.value.path().read_bytes() == expected(fasta.read_bytes())
+        page.get_by_role("link", name=re.compile("^tsv")).click()
+    assert download.value.path().read_bytes() == service.results(in_the_api)
 
 
-def test_build_make_default_classify_roll_back(visit, start_worker, small_reference, tmp_path):
+def test_dropped_folders_and_files_are_compared(visit, small_reference, tmp_path):
     members = {
-        f: [p for p in small_reference.proteins if p.families == (f,)][:8] for f in ("PF00085", "PF00186")
+        f: next(p for p in small_reference.proteins if p.families == (f,)) for f in ("PF00085", "PF00186")
     }
-    names = {"PF00085": MARKUP, "PF00186": "DHFR"}
-    reference, labels = tmp_path / "lab.fasta", tmp_path / "labels.tsv"
-    reference.write_text("".join(f">{MARKUP}{p.id}\n{p.sequence}\n" for f in members for p in members[f]))
-    labels.write_text(
-        "id\tfamily\n" + "".join(f"{MARKUP}{p.id}\t{names[f]}\n" for f in members for p in members[f])
+    for strain in range(8):
+        own = ["PF00085", *["PF00186"] * 2 * (strain % 2)]
+        path = tmp_path / (f"run/strain{strain}/proteins.faa" if strain < 7 else "late.faa")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f">g{n}\n{members[family].sequence}\n" for n, family in enumerate(own)))
+    (tmp_path / "run" / ".DS_Store").write_bytes(bytes(9))
+    (tmp_path / "run" / "blank.faa").touch()
+    page = visit()
+    drag = {
+        "items": [],
+        "files": [str(tmp_path / "run"), str(tmp_path / "late.faa")],
+        "dragOperationsMask": 1,
+    }
+    devtools = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": drag})
+    expect(page.get_by_role("button", name="Remove the 9 files")).to_be_visible()
+    page.get_by_role("button", name="Classify").click()
+
+    expect(rows(page)).to_have_count(16)
+    expect(page.locator("#samples tr", has_text="blank")).to_contain_text("empty")
+    page.get_by_role("link", name="Compare the samples").click()
+    expect(page.locator(".sets")).to_contain_text(re.compile(r"Core\s+1\s.*Shared\s+1\s.*Unique\s+0", re.S))
+    page.get_by_text("Compare two groups").click()
+    names = page.get_by_label("Group A").locator("option").all_inner_texts()
+    page.get_by_label("Group A").select_option(
+        label=[name for name in names if re.search("[135]|late", name)]
     )
-    start_worker()
-    page = visit("/admin/")
-    sign_in(page, "root", PASSWORD)
-    page.get_by_role("link", name="Build a model").click()
-    page.get_by_label("Name").fill("lab")
-    page.get_by_label("Reference files").set_input_files(reference)
-    page.get_by_label("Label table").set_input_files(labels)
-    page.get_by_role("button", name="Build", exact=True).click()
-    expect(page.locator(".badge.done, .errornote")).to_have_text("Done")
-    page.get_by_role("button", name="Make default").click()
-    expect(page.locator(".messagelist")).to_contain_text("lab:1 is now the default")
+    page.get_by_role("button", name="Compare the groups").click()
+    expect(page.locator("#groups tbody tr")).to_contain_text(
+        re.compile(r"DHFR.*4 of 4.*0 of 4.*0\.029", re.S)
+    )
 
-    classify(page, f">{MARKUP} {MARKUP}\n{members['PF00085'][0].sequence}\n" * 2, name=MARKUP)
-    expect(page.locator(".chart")).to_contain_text(MARKUP)
-    job = page.url
-    for url in (job, f"{job}proteins/1/", "/jobs/", "/models/lab/1/"):
-        page.goto(url)
-        expect(page.locator("main")).to_contain_text(MARKUP)
-        expect(page.locator("main img, main image")).to_have_count(0)
-
-    page.goto("/admin/catalogue/modelversion/")
-    page.get_by_role("button", name="Roll back").click()
-    expect(page.locator("tr", has_text="small:1").locator(".badge")).to_have_text("Default")
-    page.goto("/")
-    expect(page.get_by_label("Model", exact=True)).to_have_value("small:1")
-    page.goto(job)
-    expect(page.locator(".chart")).to_contain_text(MARKUP)
-    page.goto("/admin/jobs/worker/")
-    expect(page.locator(".badge")).to_have_text("Live")
+    with page.expect_download() as download:
+        page.locator("#table").get_by_role("link", name="Save as SVG").click()
+    saved = download.value.path().read_text()
+    assert {"late", "DHFR_1"} <= set(ElementTree.fromstring(saved).itertext())
+    assert "/jobs/" not in saved
+    page.locator(".heat a", has_text="in late: 2 proteins").click()
+    expect(rows(page)).to_have_count(2)
+    expect(page.get_by_label("Sample", exact=True)).to_have_value("late")
 
 
-def test_fetching_swissprot_shows_progress_and_holds_up_no_job(visit, start_worker, mock, service, proteins):
-    resume = threading.Event()
-    mock.spoil = lambda page, answer: page == 1 and resume.wait(100)
-    start_worker()
-    page = visit("/admin/catalogue/build/fetch/")
-    sign_in(page, "root", PASSWORD)
-    page.get_by_label("Make default").uncheck()
-    page.get_by_role("button", name="Fetch and build").click()
-    expect(page.locator(".build")).to_contain_text("proteins of Swiss-Prot 2026_04")
-    assert service.wait(service.submit(proteins(3)))["status"] == "finished"  # With one worker process.
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.locator("tr", has_text="swissprot").locator(".badge")).to_have_text("Cancelled")
-    resume.set()
-    services.until(lambda: "of swissprot was cancelled" in service.logs())
-
-
-def test_a_phone_without_scripts_gets_its_results_and_never_scrolls_sideways(visit, start_worker):
-    start_worker()
+def test_a_phone_without_scripts_gets_its_results_and_never_scrolls_sideways(visit):
     page = visit(viewport=PHONE, java_script_enabled=False)
     classify(page, (INPUTS / "clean.fasta").read_text(), name="x" * 200)
     expect(page.locator("tbody tr")).to_have_count(5)
-    for url in (page.url, f"{page.url}proteins/1/", "/", "/jobs/", "/models/", "/models/small/1/"):
+    for url in (
+        page.url,
+        f"{page.url}proteins/1/",
+        f"{page.url}all/family/",
+        "/",
+        "/jobs/",
+        "/models/",
+        "/models/small/1/",
+    ):
         page.goto(url)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], url
+
+
+def test_the_words_of_the_chart_find_its_proteins(visit, large_job):
+    page = visit(large_job)
+    line = page.locator(".chart .line").first
+    words, count = line.locator(".muted").inner_text(), line.locator(".number").inner_text()
+    page.get_by_label("Search").fill(words)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("navigation", name="Pages", exact=True)).to_contain_text(f"of {count}")
+
+
+def test_the_table_sorts_as_it_reads_and_has_a_pager_on_each_side(visit, large_job):
+    page = visit(large_job)
+    expect(page.locator("#table a[rel=next]")).to_have_count(2)
+    page.get_by_role("link", name="Protein", exact=True).click()
+    expect(page.locator(".protein > a")).to_have_text([f"p{number}" for number in range(1, 51)])
+    page.get_by_role("link", name="Family", exact=True).click()
+    expect(page.locator("[aria-sort]")).to_have_text("Family")
+    names = [name.casefold() for name in page.locator(".call:first-child a").all_inner_texts()]
+    assert len(set(names)) > 1
+    assert names == sorted(names)
+
+
+def test_next_and_the_way_back_keep_the_tables_filter_order_and_page(visit, large_job):
+    page = visit(f"{large_job}?search=test&sort=-id")
+    page.get_by_role("link", name="p71", exact=True).click()
+    page.locator(".domain").first.click()
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator("h1")).to_have_text("p70")
+    page.get_by_role("link", name="proteins.fasta").click()
+    expect(page.locator(".protein > a").first).to_have_text("p70")
+    expect(page.get_by_label("Search")).to_have_value("test")
+
+
+def test_menus_stay_on_the_page_at_every_width(visit, large_job):
+    page = visit(large_job)
+    for width, name in itertools.product((320, 680, 700, 844, 1280), ("Download", "Rename", "Delete")):
+        page.set_viewport_size({"width": width, "height": 800})
+        box = menu(page, name).bounding_box()
+        assert 0 <= box["x"] <= width - box["width"], (width, name)
+        page.keyboard.press("Escape")
+
+
+def test_a_box_that_scrolls_shows_it_and_map_labels_are_whole(visit, large_job):
+    page = visit(f"{large_job}proteins/1/", viewport=PHONE)
+    frame, label = (page.locator(part).bounding_box() for part in (".map", ".map text"))
+    assert frame["x"] <= label["x"] <= frame["x"] + frame["width"] - label["width"]
+    box = page.locator(".sequence")
+    box.evaluate("box => Object.assign(box.style, {color: 'transparent', height: '5rem'})")
+    box.evaluate("box => box.replaceChildren('A'.repeat(2000))")
+    more_below = box.screenshot()
+    box.evaluate("box => box.replaceChildren('A')")
+    assert box.screenshot() != more_below
+
+
+def test_a_paste_is_named_for_its_proteins_and_can_be_renamed(visit):
+    classify(page := visit(), CLEAN)
+    expect(rows(page)).to_have_count(5)
+    expect(page.locator("h1")).to_have_text(f"{CLEAN.split()[0][1:]} and 4 more")
+    menu(page, "Rename").get_by_label("Job name").fill("Run <7>")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Run <7>")
+
+    menu(page, "Delete").get_by_role("button").dblclick()
+    expect(page.get_by_role("status")).to_contain_text("The job is deleted")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Nothing is here")
+
+
+def test_deleting_a_waiting_job_ends_on_the_list_however_slow_the_answer(visit, service):
+    with no_work(service):
+        classify(page := visit(), CLEAN)
+        expect(page.get_by_text("in the queue")).to_be_visible()
+        job, held = page.url, []
+        page.route("**/delete/", lambda route: held.append((route, route.fetch(max_redirects=0))))
+        with page.expect_response(lambda response: response.url == job and response.status == 404):
+            menu(page, "Delete").get_by_role("button").click(no_wait_after=True)
+        page.wait_for_timeout(300)  # For a reload that must not come.
+        services.until(lambda: page.wait_for_timeout(10) or held)
+        held[0][0].fulfill(response=held[0][1])
+        expect(page.locator("h1")).to_have_text("My jobs")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_form_sent_after_its_session_has_ended_makes_no_public_job(visit, scripts):
+    page = signed_in(visit(java_script_enabled=scripts))
+    page.goto("/")
+    page.get_by_label("Or paste sequences").fill(CLEAN)
+    end_session(page)
+    page.get_by_role("button", name="Classify").click()
+    expect(page.get_by_role("alert")).to_contain_text("You were signed out")
+    expect(page.get_by_label("Or paste sequences")).to_have_value(CLEAN)
+    (other := page.context.new_page()).goto("/jobs/")
+    expect(other.get_by_text("No jobs yet")).to_be_visible()
+    if scripts:
+        signed_in(other)
+        page.get_by_role("button", name="Classify").click()
+        expect(rows(page)).to_have_count(5)
+        expect(menu(page, "Share")).to_contain_text("Only you can see this job")
+
+
+def test_buttons_and_downloads_lead_through_sign_in_back_to_the_job(visit):
+    classify(page := signed_in(visit()), CLEAN, name="Mine")
+    expect(rows(page)).to_have_count(5)
+    end_session(page)
+    menu(page, "Delete").get_by_role("button").click()
+    expect(page.get_by_role("status")).to_contain_text("nothing was changed")
+    sign_in(page, "alice", PASSWORD)
+    expect(page.locator("h1")).to_have_text("Mine")
+
+    end_session(page)
+    menu(page, "Download").get_by_role("link").first.click()
+    page.locator("main").get_by_role("link", name="Sign in").click()
+    sign_in(page, "alice", PASSWORD)
+    expect(page.locator("h1")).to_have_text("Mine")
+    page.goto("/account/")
+    expect(page.locator("dl > div", has_text="Proteins stored")).to_contain_text(re.compile(r"\b(5|10) of"))
+
+
+def test_a_token_is_made_once_and_can_go_with_the_old_password(visit):
+    page = signed_in(visit(), "bob")
+    page.goto("/account/")
+    page.get_by_label("Name of a new token").fill("Pipeline")
+    page.get_by_role("button", name="Create a token").dblclick()
+    expect(page.get_by_label("New token", exact=True)).to_have_value(re.compile("ratvec_"))
+    page.reload()
+    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(page.locator(".errorlist, #secret")).to_have_count(0)
+
+    page.get_by_role("link", name="Change password").click()
+    page.get_by_label("Old password").fill(PASSWORD)
+    for field in page.get_by_label("New password").all():
+        field.fill("another long password")
+    page.get_by_label("Revoke my API tokens too").check()
+    page.get_by_role("button", name="Change it").click()
+    expect(page.get_by_role("status")).to_contain_text("tokens are revoked")
+    expect(page.locator("tbody tr")).to_have_count(0)
+
+
+def test_an_account_asks_for_email_and_stops_it(visit):
+    page = signed_in(visit())
+    page.goto("/account/")
+    for wanted, words in ((True, "get an email"), (False, "get no email")):
+        page.get_by_label("It goes to alice@example.org").set_checked(wanted)
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_role("status")).to_contain_text(words)
+        expect(page.get_by_label("Email me when a job ends")).to_be_checked(checked=wanted)

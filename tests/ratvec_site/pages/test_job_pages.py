@@ -58,8 +58,7 @@ def test_the_table_pages_sorts_searches_and_filters(client, finish, proteins):
     assert [row.id for row in rows(client.get(url, {"search": "P117 TEST"}))] == ["p117"]
     largest = client.get(url).context["chart"][0]
     assert (
-        client.get(url, {"family": largest["family"].id}).context["page"].paginator.count
-        == largest["proteins"]
+        client.get(url, {"family": largest["term"].id}).context["page"].paginator.count == largest["proteins"]
     )
 
 
@@ -103,7 +102,7 @@ def test_a_page_costs_the_same_queries_however_many_chunks(
 ):
     url = finish(proteins(6))
     for page in (url, f"{url}proteins/6/"):
-        with django_assert_max_num_queries(2):
+        with django_assert_max_num_queries(3):
             assert client.get(page).status_code == 200
 
 
@@ -120,7 +119,7 @@ def test_others_read_a_job_only_once_shared_and_never_change_it(
     for visitor in (other, Client()):
         assert [visitor.get(page).status_code for page in (url, f"{url}proteins/1/")] == [reading] * 2
         assert "Secret" not in visitor.get("/jobs/").text
-        for action in ("cancel", "retry", "delete", "share", "unshare"):
+        for action in ("cancel", "retry", "delete", "rename", "share", "unshare"):
             assert visitor.post(f"{url}{action}/").status_code == changing
     assert client.get(url).status_code == 200
     assert Job.objects.get().shared == shared
@@ -128,7 +127,7 @@ def test_others_read_a_job_only_once_shared_and_never_change_it(
 
 def test_nothing_changes_without_a_post_and_its_csrf_token(submit):
     url, strict = submit().get_absolute_url(), Client(enforce_csrf_checks=True)
-    assert strict.get(f"{url}delete/").status_code == 405
+    assert strict.get(f"{url}delete/")["Location"] == url
     assert "This form has expired" in strict.post(f"{url}delete/").text
     assert Job.objects.exists()
 

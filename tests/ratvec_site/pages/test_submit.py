@@ -21,11 +21,11 @@ def test_a_paste_becomes_a_job_with_its_options(client):
 
 
 def test_a_refusal_names_the_cause_and_keeps_what_was_typed(client):
-    typed = ">gene </textarea>\n" + "ACGTTGCA" * 30
+    typed = "@read </textarea>\nACGTTGCA\n+\nIIIIIIII\n"
     response = client.post("/", {"sequences": typed, "name": "My genes"})
     assert response.status_code == 400
-    assert "nucleotides" in response.text
-    assert "&gt;gene &lt;/textarea&gt;\nACGTTGCA" in response.text
+    assert "FASTQ" in response.text
+    assert "@read &lt;/textarea&gt;\nACGTTGCA" in response.text
     assert 'value="My genes"' in response.text
 
 
@@ -72,5 +72,5 @@ def test_every_page_that_uses_a_limited_model_says_so_and_offers_the_full_one(
     for url in ("/", submit().get_absolute_url(), job, f"{job}proteins/1/", model.get_absolute_url()):
         page = client.get(url).text
         assert "It covers little." in page
-        assert 'href="/models/#swissprot"' in page
-    assert "ratvec models fetch swissprot" in client.get("/models/").text
+        assert 'href="/models/#complete"' in page
+    assert 'id="complete"' in client.get("/models/").text

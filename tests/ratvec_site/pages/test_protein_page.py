@@ -1,0 +1,82 @@
+"""How the page words each kind of answer. A real prediction is changed into the case at hand."""
+
+import re
+from html import unescape
+
+import numpy as np
+import pytest
+from django.utils.html import strip_tags
+
+from classifier.core.references import Family
+from classifier.output.predictions import Answer, ProfileMatch
+from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.jobs import results
+
+NO_NEIGHBOUR = dict.fromkeys(("neighbour", "identity", "coverage", "evalue", "distance"))
+
+
+@pytest.fixture
+def real(finished_job):
+    """With two families."""
+    predictions = (results.prediction(finished_job, record) for record in range(1, 6))
+    return next(each for each in predictions if len(each.answer.families) == 2)
+
+
+@pytest.fixture
+def shown(client, finished_job, real, monkeypatch):
+    """Call it for the words of the page."""
+
+    def shown(**changes):
+        monkeypatch.setattr(results, "prediction", lambda *_: real._replace(**changes))
+        page = client.get(f"{finished_job.get_absolute_url()}proteins/{real.row.record}/").text
+        return " ".join(unescape(strip_tags(page)).split())
+
+    return shown
+
+
+def test_each_family_has_its_own_confidence(shown, real):
+    first, second = real.answer.families
+    page = shown(answer=real.answer._replace(confidences=(0.999, 0.42)))
+    assert re.search(f"{first.id}.*?>99% Almost certain .*?{second.id}.*?42% Uncertain", page)
+
+
+def test_the_verdict_names_all_of_the_neighbours_families(shown, real):
+    own, other = real.answer.families
+    page = shown(answer=Answer((own,), (0.9,), (own,)))
+    assert other.name in re.search(r"belongs to (.*?)\. It is", page)[1]
+
+
+def test_a_parent_comes_with_the_sisters_in_the_running_and_other_near_misses_apart(shown):
+    sisters = (Family("KPC-2", parent="KPC"), 0.5), (Family("KPC-3", parent="KPC"), 0.04)
+    page = shown(answer=Answer((Family("KPC"),), (0.99,), (), (*sisters, (Family("TEM"), 0.2))))
+    assert "In the running: KPC-2 (50%), KPC-3 (4%)." in page
+    assert "Weighed, but not assigned: TEM (20%)." in page
+
+
+def test_a_neighbour_can_be_a_known_non_member(shown, real):
+    neighbours = [real.neighbours[0]._replace(families=())]
+    page = shown(answer=Answer(), regions=[], neighbours=neighbours)
+    assert "is known to belong to none of the model's families" in page
+    assert "Take that as a hint" not in page
+
+
+def test_a_family_without_neighbours_is_backed_by_its_profile(shown, real):
+    match = ProfileMatch("w" * 20, 55.5, 1e-12, 3, 12, 6, 15, "10M")
+    regions = [real.regions[0]._replace(neighbours=[], profile=match)]
+    page = shown(row=real.row._replace(**NO_NEIGHBOUR), regions=regions, neighbours=[])
+    assert "The evidence is the alignment with the family's profile" in page
+    assert f"3 {real.record.sequence[2:12]} {'W' * 10} 6" in page
+    assert "Nearest labelled proteins" not in page
+
+
+def test_an_unassigned_protein_is_first_told_what_the_model_lacks_and_keeps_its_clan(shown, real):
+    ModelVersion.objects.update(source={"caveat": "It covers little."})
+    row = real.row._replace(status="unassigned", note="nothing is alike.", **NO_NEIGHBOUR)
+    page = shown(row=row, answer=Answer(clans=("CL0023",)), regions=[], neighbours=[])
+    assert re.search("may be missing from the model.*It covers little.*clan CL0023.*Nothing is alike", page)
+    assert "nearest labelled protein" not in page
+
+
+def test_a_zero_vector_has_no_place_on_a_map(shown, real):
+    assert "Among the nearest families" in shown()
+    assert "Among the nearest families" not in shown(vector=np.zeros_like(real.vector))
