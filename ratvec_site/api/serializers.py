@@ -147,7 +147,7 @@ class ModelSerializer(s.ModelSerializer):
     class Meta:
         model = ModelVersion
         fields = read_only_fields = (
-            *("id", "name", "version", "is_default", "method", "proteins", "families"),
+            *("id", "name", "version", "is_default", "method", "proteins", "families", "profiles"),
             *("source", "held_out", "checksum", "created_at"),
         )
 

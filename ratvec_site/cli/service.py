@@ -1,4 +1,4 @@
-"""`ratvec serve`, `worker`, `createadmin`, `backup` and `restore`."""
+"""`ratvec serve` and `ratvec worker`."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ import signal
 import socket
 import time
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from classifier.core.progress import Progress, silent
 from classifier.errors import InputError
+from ratvec_site.cli import administration
 from ratvec_site.cli.bars import progress_bar, say, say_caveat
 from ratvec_site.cli.options import Subparsers, positive
 
@@ -32,20 +34,7 @@ def register(subparsers: Subparsers) -> None:
     worker.add_argument("--check", action="store_true", help="only tell whether one is live on this machine")
     worker.set_defaults(run=_work)
 
-    admin = subparsers.add_parser("createadmin", help="create an administrator of the service")
-    admin.add_argument("name", help="the password is asked for, or read from standard input")
-    admin.add_argument(
-        "--reset", action="store_true", help="give an existing account a new password and all rights again"
-    )
-    admin.set_defaults(run=_create_admin)
-
-    for name, purpose, run in (
-        ("backup", "copy the service's database and files into a new folder", _back_up),
-        ("restore", "fill an empty service from a backup", _restore),
-    ):
-        parser = subparsers.add_parser(name, help=purpose)
-        parser.add_argument("folder", type=Path, metavar="FOLDER")
-        parser.set_defaults(run=run)
+    administration.register(subparsers)
 
 
 def _add_processes(parser: ArgumentParser) -> None:
@@ -60,29 +49,24 @@ def _serve(args: Namespace) -> int:
     if not address.is_loopback and not os.environ.get("RATVEC_PUBLIC_URL"):
         os.environ["RATVEC_PUBLIC_URL"] = url  # Others can reach it, so they must sign in.
         say(f"Other machines can reach this service as {url}. For another name, set RATVEC_PUBLIC_URL.")
-    _set_up()
+    administration.set_up()
     from django.conf import settings
 
     from ratvec_site.accounts import administrators
-    from ratvec_site.catalogue import versions
-    from ratvec_site.catalogue.models import ModelVersion
+    from ratvec_site.catalogue import upkeep
     from ratvec_site.ops import processes
 
-    with progress_bar() as progress:
-        versions.install_starter(progress)
-    if model := ModelVersion.objects.filter(is_default=True).first():
-        say_caveat(model.source)
+    upkeep.offer_starter()
     if not administrators.everyone().exists():
         say("There is no administrator yet. To create one, run: ratvec createadmin NAME")
     web = processes.start(
         "ratvec_site.ops.web", listener.fileno(), fds=[listener.fileno()], variables=processes.FRUGAL_MALLOC
     )
-    ready = f"RatVec Service is ready at {settings.PUBLIC_URL or url}/ (Ctrl-C stops it)."
-    return _supervise(args, settings.PUBLIC_URL or url, ready, web, listener)
+    return _supervise(args, settings.PUBLIC_URL or url, web, listener)
 
 
 def _work(args: Namespace) -> int:
-    _set_up(migrate=not args.check)
+    administration.set_up(migrate=not args.check)
     if args.check:
         from ratvec_site.jobs.models import Worker
 
@@ -91,11 +75,11 @@ def _work(args: Namespace) -> int:
         return 0 if live else 1
     from django.conf import settings
 
-    return _supervise(args, settings.PUBLIC_URL, "The worker is ready (Ctrl-C stops it).")
+    return _supervise(args, settings.PUBLIC_URL)
 
 
 def _supervise(
-    args: Namespace, site: str, ready: str, web: Process | None = None, listener: socket.socket | None = None
+    args: Namespace, site: str, web: Process | None = None, listener: socket.socket | None = None
 ) -> int:
     from classifier.core.threads import core_count
     from ratvec_site.ops import processes
@@ -105,26 +89,50 @@ def _supervise(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
     worker = None if getattr(args, "no_worker", False) else Supervisor(args.processes or core_count(), site)
-    if worker:
-        say("Starting the worker. The first time, it compiles its kernels.")
-    try:
-        while not signals:
-            if web and web.poll() is not None:
-                say("ratvec: The web server ended.")
-                return 1
+
+    def run_while(condition: Callable[[], object], progress: Progress = silent) -> bool:
+        """False means that it is time to stop."""
+        while not signals and not (web and web.poll() is not None):
             if worker:
                 worker.tick()
-            if ready and (not worker or worker.ready) and (not listener or _listens(listener)):
-                say(ready)
-                ready = ""
+                if worker.awaited:
+                    progress(worker.awaited.step or "Starting the build", worker.awaited.share)
+            if not condition():
+                return True
             time.sleep(0.1)
-        return 0
+        return False
+
+    try:
+        going = run_while(lambda: listener and not _listens(listener))
+        if going and worker:
+            if web and worker.awaited:
+                say(f"The page is up at {site}/, and shows how far the model's build is.")
+            say("Starting the worker. The first time, it compiles its kernels.")
+            with progress_bar() as progress:
+                going = run_while(lambda: worker.awaited or not worker.ready, progress)
+        if going:
+            _say_model()
+            ready = f"RatVec Service is ready at {site}/" if web else "The worker is ready"
+            say(f"{ready} (Ctrl-C stops it).")
+            run_while(lambda: True)
+        if not signals:
+            say("ratvec: The web server ended.")
+        return 0 if signals else 1
     finally:
         if web:
             web.terminate()
         if worker:
             worker.stop()
         processes.stop([web])
+
+
+def _say_model() -> None:
+    from ratvec_site.catalogue.models import Build, ModelVersion
+
+    if model := ModelVersion.objects.filter(is_default=True).first():
+        say_caveat(model.source)
+    if (not model or model.outdated) and (build := Build.objects.first()):
+        say(f"No default model can be used yet. {build.error or 'A worker builds it.'}")
 
 
 def _bind(host: str, port: int) -> socket.socket:
@@ -144,57 +152,3 @@ def _bind(host: str, port: int) -> socket.socket:
 def _listens(listener: socket.socket) -> bool:
     with socket.socket(listener.family) as caller:
         return caller.connect_ex(listener.getsockname()) == 0
-
-
-def _set_up(migrate: bool = True) -> None:
-    from ratvec_site import bootstrap
-
-    bootstrap.setup(migrate=migrate)
-
-
-def _create_admin(args: Namespace) -> None:
-    _set_up()
-    import getpass
-    import sys
-
-    from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
-    from django.contrib.auth.models import User
-
-    from ratvec_site.accounts import administrators
-
-    user = User.objects.filter(username=args.name).first()
-    if user and not args.reset:
-        raise InputError(f"{args.name} exists. To give it a new password and all rights, add --reset.")
-    if args.reset and not user:
-        raise InputError(f"There is no account named {args.name}. To create it, leave out --reset.")
-    if sys.stdin.isatty():
-        password, again = getpass.getpass(), getpass.getpass("Password again: ")
-    else:
-        password = again = sys.stdin.readline().rstrip("\r\n")
-    form: UserCreationForm | SetPasswordForm = (
-        SetPasswordForm(user, {"new_password1": password, "new_password2": again})
-        if user
-        else UserCreationForm({"username": args.name, "password1": password, "password2": again})
-    )
-    if not password:
-        raise InputError("Give a password.")
-    if not form.is_valid():
-        raise InputError(" ".join(str(message) for messages in form.errors.values() for message in messages))
-    User.objects.filter(pk=form.save().pk).update(**administrators.RIGHTS)
-    say(f"{args.name} can now sign in at /admin/.")
-
-
-def _back_up(args: Namespace) -> None:
-    _set_up(migrate=False)
-    from ratvec_site.ops import backup
-
-    backup.back_up(args.folder)
-    say(f"The backup is in {args.folder}. It holds users' sequences, so keep it private.")
-
-
-def _restore(args: Namespace) -> None:
-    _set_up(migrate=False)
-    from ratvec_site.ops import backup
-
-    backup.restore(args.folder)
-    say("Restored. Unfinished jobs go on when a worker starts.")

@@ -15,6 +15,7 @@ from classifier import __version__
 from classifier.errors import InputError
 from classifier.output.results import Results
 from ratvec_site import storage
+from ratvec_site.catalogue import upkeep
 from ratvec_site.jobs import operations, quotas, reading
 from ratvec_site.jobs.models import ACTIVE, STEPS, Chunk, Job, JobStep, Lane, Merge, Sample, Status
 from ratvec_site.jobs.results import chunk_table, join_tables
@@ -31,8 +32,10 @@ def jobs_with_waiting_steps(kinds: Kinds = STEPS, **conditions: Any) -> QuerySet
     waiting = (
         Exists(kind.objects.filter(job=OuterRef("pk"), state=State.WAITING, **conditions)) for kind in kinds
     )
-    return Job.objects.filter(reduce(or_, waiting), status__in=ACTIVE).order_by(
-        F("lane__served_at").asc(nulls_first=True), F("served_at").asc(nulls_first=True), "number"
+    return (
+        Job.objects.filter(reduce(or_, waiting), status__in=ACTIVE)
+        .exclude(model__in=upkeep.awaited())
+        .order_by(F("lane__served_at").asc(nulls_first=True), F("served_at").asc(nulls_first=True), "number")
     )
 
 

@@ -22,6 +22,7 @@ from classifier.errors import InputError
 from classifier.model import store
 from ratvec_site import data_folder, database, storage
 from ratvec_site.accounts.callers import digest
+from ratvec_site.catalogue import listing
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs.models import DELETED, Job, Worker
 from ratvec_site.ops import dumps
@@ -113,6 +114,7 @@ def restore(folder: Path) -> None:
         dumps.load(folder / "database")
     database.migrate()
     _reconcile(note)
+    listing.write()
     marker.unlink()
 
 

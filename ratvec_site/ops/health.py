@@ -31,7 +31,7 @@ CHECKS: dict[str, Callable[[], object]] = {
     "database": _database,
     "broker": _broker,
     "worker": lambda: Worker.objects.live().exists(),
-    "model": lambda: ModelVersion.objects.get(is_default=True).open(),
+    "model": lambda: ModelVersion.objects.get(is_default=True).open().engine,
 }
 
 

@@ -1,4 +1,4 @@
-"""One worker: a Celery pool, a builder when needed, and the sweep.
+"""One worker: a Celery pool, builders when needed, and the sweep.
 
 The sweep has this process to itself, because Celery's main process forks, and an open SQLite
 connection must not cross a fork. The children are started by name: this package imports no worker.
@@ -19,10 +19,11 @@ from django.db.models.functions import Now
 
 from classifier import __version__
 from ratvec_site.accounts import mail
+from ratvec_site.catalogue import builds, upkeep
 from ratvec_site.catalogue.models import Build, ModelVersion
-from ratvec_site.jobs import outbox
+from ratvec_site.jobs import outbox, queue
 from ratvec_site.jobs.models import Worker
-from ratvec_site.leases import WORKER_VARIABLE, State
+from ratvec_site.leases import WORKER_VARIABLE
 from ratvec_site.ops import processes, sweep
 
 POOL_VARIABLES = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "CELERY_SKIP_CHECKS": "1"}
@@ -35,8 +36,9 @@ class Supervisor:
         self.size, self.site = size, site
         self.key = uuid.uuid4().hex
         self.ready = False
+        self.awaited: Build | None = None  # The build of the default model, while there is none to use.
         self._pool: processes.Process | None = None
-        self._builder: processes.Process | None = None
+        self._builders: dict[str, processes.Process] = {}
         self._postman: threading.Thread | None = None
         self._measuring = True
         self._ready_in, self._ready_out = os.pipe()
@@ -58,7 +60,7 @@ class Supervisor:
             connection.close()
 
     def stop(self) -> None:
-        processes.stop([self._pool, self._builder])
+        processes.stop([self._pool, *self._builders.values()])
         if self._postman:  # An email that is sent, but not noted as sent, would go twice.
             self._postman.join(processes.GRACE)
         with suppress(Error):
@@ -67,20 +69,27 @@ class Supervisor:
                 work.release()
 
     def _sweep(self) -> None:
-        building = self._builder and self._builder.poll() is None
+        building = {line for line, builder in self._builders.items() if builder.poll() is None}
         pool_lives = self._pool_lives()
         sweep.recover_dead(self.key, self._pool_lives)
-        if not pool_lives:
-            self._start_pool()
-        if self.ready and self._due("beat", settings.LEASE.total_seconds() / 4):
+        if self._due("upkeep", 2):
+            upkeep.run()
+        default = ModelVersion.objects.filter(is_default=True).first()
+        self.awaited = upkeep.awaited_build(default)
+        # Started after that build, the pool finds its kernels compiled.
+        if not pool_lives and (not self.awaited or queue.jobs_with_waiting_steps().exists()):
+            self._start_pool(default)
+        if (self.ready or self.awaited) and self._due("beat", settings.LEASE.total_seconds() / 4):
             about = {"host": socket.gethostname(), "processes": self.size, "program_version": __version__}
             Worker.objects.update_or_create(key=self.key, defaults=about | {"seen_at": Now()})
         if self._due("clock", settings.LEASE.total_seconds() / 4):
             sweep.follow_the_clock()
         sweep.recover_expired()
         self._wake_pool()
-        if not building and Build.objects.filter(state=State.WAITING).exists():
-            self._builder = processes.start("worker.builder", variables={WORKER_VARIABLE: self.key})
+        for line in set(builds.waiting_lines()) - building:
+            self._builders[line] = processes.start(
+                "worker.builder", line, variables={WORKER_VARIABLE: self.key}
+            )
         self._send_mail()
         sweep.remove_old_jobs()
         self._measuring = self._measuring and sweep.measure_old_jobs()
@@ -104,16 +113,15 @@ class Supervisor:
     def _pool_lives(self) -> bool:
         return self._pool is not None and self._pool.poll() is None
 
-    def _start_pool(self) -> None:
+    def _start_pool(self, model: ModelVersion | None) -> None:
         if self._pool:
             logger.error("The worker's pool ended (status %s). Starting another.", self._pool.returncode)
         self.ready = False
-        model = ModelVersion.objects.filter(is_default=True).first()
         self._pool = processes.start(
             "worker.pool",
             self.size,
             self._ready_out,
-            *([model.folder()] if model else []),
+            *([model.folder()] if model and not model.outdated else []),
             fds=[self._ready_out],
             variables=POOL_VARIABLES | {WORKER_VARIABLE: self.key},
         )

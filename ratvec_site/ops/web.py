@@ -2,9 +2,7 @@
 
 import gc
 import logging
-import resource
 import sys
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -56,7 +54,4 @@ class Server(BaseApplication):
 if __name__ == "__main__":
     end_with_parent()
     sys.setswitchinterval(0.0005)  # A page waits this long for the interpreter after each query.
-    with suppress(ValueError):  # Each connection, and each file of an upload, is an open file.
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     QuietArbiter(Server()).run()

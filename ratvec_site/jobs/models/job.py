@@ -16,7 +16,6 @@ from classifier.core.options import Options
 from classifier.model import Model
 from ratvec_site.accounts import mail
 from ratvec_site.accounts.callers import digest
-from ratvec_site.catalogue import files
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs.fields import OptionsField
 from ratvec_site.leases import Leased, State
@@ -182,7 +181,7 @@ class Job(models.Model):
 
     def open_model(self) -> Model:
         """The very model that its results refer to, which may be outdated by now."""
-        return files.open_model(ModelVersion(key=self.model_key).prefix)
+        return self.model.open(self.model_key)
 
     def convictions(self) -> "models.QuerySet[Chunk]":
         return self.chunks.filter(crashes__gte=Leased.MAX_CRASHES)

@@ -4,11 +4,13 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from classifier.core.options import DEFAULTS
 from tests import services
 
 MANUAL = Path(__file__).parents[3] / "docs" / "api.md"
@@ -42,19 +44,74 @@ def test_schemathesis_finds_nothing(service, proteins, tmp_path):
     assert "Traceback" not in service.logs()
 
 
-def test_the_docs_page_works_under_the_policy_with_no_outside_request(service, installed):
-    complaints, requests = [], []
+@pytest.fixture(scope="module")
+def browser(installed):
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=installed(services.program, "chromium")).new_page()
-        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(f"{service.url}/api/v1/docs/")
-        page.get_by_text("/api/v1/models/").click()
-        page.get_by_role("button", name="Try it out").click()
+        yield playwright.chromium.launch(executable_path=installed(services.program, "chromium"))
+
+
+@pytest.fixture
+def page(browser, service):
+    with browser.new_context(base_url=service.url) as context:
+        yield context.new_page()
+
+
+def submit_from_docs(page, fill):
+    """With every other field as the page offers it."""
+    page.locator("[id$=submitJob] .opblock-summary-control").click()
+    page.get_by_role("button", name="Try it out").click()
+    fill()
+    with page.expect_response("**/api/v1/jobs/") as answer:
         page.get_by_role("button", name="Execute").click()
-        expect(page.locator(".live-responses-table")).to_contain_text("small:1", timeout=30_000)
+    return answer.value.json()
+
+
+def test_the_docs_page_takes_pasted_fasta_under_the_policy_with_no_outside_request(page, service, proteins):
+    complaints, requests = [], []
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto("/api/v1/docs/")
+    job = submit_from_docs(page, lambda: page.get_by_label("sequences").fill(proteins(3).decode()))
+    assert (job["total"], job["name"]) == (3, "p1 and 2 more") and job.items() >= asdict(DEFAULTS).items()
+    page.get_by_role("link", name="RatVec", exact=True).click()
+    expect(page).to_have_url(f"{service.url}/")
     assert not complaints
     assert all(url.startswith((service.url, "data:")) for url in requests)
+
+
+@pytest.fixture(scope="module")
+def token(service):
+    return service.python(
+        "from django.contrib.auth.models import User; from ratvec_site.accounts import tokens\n"
+        "print(tokens.create(User.objects.create_user('alice', password='secret'), 'test')[1])"
+    )
+
+
+def test_a_token_in_the_docs_pages_first_box_makes_a_private_job(page, service, token, proteins):
+    def choose_file():
+        page.get_by_role("button", name=re.compile("Add .*item")).click()
+        page.set_input_files(
+            "[type=file]", {"name": "a.faa", "mimeType": "text/plain", "buffer": proteins(2)}
+        )
+
+    page.goto("/api/v1/docs/")
+    page.locator(".btn.authorize").click()
+    page.locator(".modal-ux input").fill(token)
+    page.locator(".modal-ux .authorize").click()
+    page.locator(".close-modal").click()
+    job = submit_from_docs(page, choose_file)
+    assert job["total"] == 2 and service.http.get(job["page"]).status_code != 200
+
+
+def test_the_docs_page_makes_no_open_job_once_its_session_has_ended(page, token, proteins):
+    page.goto("/account/sign-in/?next=/api/v1/docs/")
+    page.fill("[name=username]", "alice")
+    page.fill("[name=password]", "secret")
+    page.press("[name=password]", "Enter")
+    page.wait_for_selector("#docs .opblock")
+    page.context.clear_cookies(name="ratvec_session")
+    answer = submit_from_docs(page, lambda: page.get_by_label("sequences").fill(proteins(1).decode()))
+    assert "session has ended" in answer["detail"]
 
 
 @pytest.mark.parametrize("language", ["sh", "python", "snakemake"])

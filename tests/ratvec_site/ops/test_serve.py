@@ -11,6 +11,21 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.services import SETUPS, free_port, until
 
+# The small model stands in for the starter, which takes long to build.
+SLOW_STARTER = """
+import pathlib, sys, time
+
+def starter_model(progress):
+    progress("Halfway", 0.5)
+    while not pathlib.Path("{go}").exists():
+        time.sleep(0.05)
+    return pathlib.Path("{model}")
+
+if "worker.builder" in sys.orig_argv:
+    import classifier.starter
+    classifier.starter.starter_model = starter_model
+"""
+
 
 @pytest.fixture(scope="module", params=SETUPS)
 def service(request, new_service_with_model):
@@ -60,12 +75,17 @@ def test_a_bomb_is_refused_under_a_memory_cap(service, filling):
 
 
 @only_embedded
-def test_an_administrator_needs_a_sound_password(service):
+def test_an_administrator_needs_a_sound_password_and_can_be_recovered(service):
     assert service.run("createadmin", "root", input="123\n", check=False).returncode == 2
     service.run("createadmin", "root", input="a long enough phrase\n")
+    service.python(
+        "from django.contrib.auth.models import User; User.objects.update(is_active=0, is_staff=0)"
+    )
+    assert "--reset" in service.run("createadmin", "root", input="", check=False).stderr
+    service.run("createadmin", "root", "--reset", input="another long phrase\n")
     with httpx.Client(base_url=service.url, follow_redirects=True, trust_env=False) as browser:
         form = browser.get("/admin/").url
-        fields = {"username": "root", "password": "a long enough phrase"}
+        fields = {"username": "root", "password": "another long phrase"}
         browser.post(form, data=fields | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
         assert browser.get("/admin/").url.path == "/admin/"
 
@@ -86,22 +106,28 @@ def test_no_process_outlives_the_command(service, how):
 
 
 @pytest.mark.parametrize("setup", SETUPS)
-def test_web_tiers_started_at_once_share_one_new_database(new_service, setup, small_model_path, tmp_path):
-    # The small model stands in for the starter, which takes long to build.
-    hook = f"import classifier.starter as s; s.starter_model = lambda _: s.Path('{small_model_path}')"
-    (tmp_path / "sitecustomize.py").write_text(hook)
+def test_new_servers_answer_during_the_one_first_build(
+    new_service, setup, small_model_path, tmp_path, proteins
+):
+    (tmp_path / "sitecustomize.py").write_text(
+        SLOW_STARTER.format(model=small_model_path, go=tmp_path / "go")
+    )
     with new_service(setup, PYTHONPATH=str(tmp_path)) as service:
-        servers = [
-            service.serve("--no-worker"),
-            service.server("serve", "--no-worker", "--port", free_port()),
-        ]
-        for server in [server.launch() for server in servers]:
-            server.wait()
+        main = service.serve("--processes", 1).launch()
+        service.server("serve", "--no-worker", "--port", free_port()).start()
+        until(lambda: "% Halfway" in main.log.read_text())
+        assert (
+            f"page is up at {service.url}" in main.log.read_text() and "is ready" not in main.log.read_text()
+        )
+        assert service.http.get("/").is_success and not service.http.get("/readyz").json()["model"]
+        with pytest.raises(RuntimeError, match=r"503 .*building its first model"):
+            service.submit(proteins(1))
+        (tmp_path / "go").touch()
+        main.wait()
         assert [model["id"] for model in service.http.get("/api/v1/models/").json()["results"]] == [
             "starter:1"
         ]
-        ready = service.http.get("/readyz")
-        assert (ready.status_code, ready.json()["worker"], ready.json()["model"]) == (503, False, True)
+        assert service.results(service.submit(proteins(1)))
 
 
 def refusal(service, *arguments):
