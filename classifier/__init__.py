@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "load_model": "api",
     "classify_records": "api",
+    "classify_files": "api",
     "RatVec": "strings.estimators",
     "RatVecClassifier": "strings.estimators",
     "Speller": "spelling.speller",

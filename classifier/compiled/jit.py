@@ -4,26 +4,22 @@ Kernels are serial and release the GIL, so threads and forked workers can both r
 allocate nothing: without reference counting they compile faster and run without atomic operations.
 """
 
-import os
-import zlib
 from collections.abc import Callable
-from functools import cache, wraps
-from pathlib import Path
+from functools import wraps
 from typing import Annotated, Any, TypeVar
 
 import numba
 import numpy as np
 
-from classifier.core.folders import data_dir
+from classifier.compiled.cache import KernelCache
 
 Given = Annotated[np.ndarray, "read-only"]
 """A kernel's argument that it only reads. So are the arrays in a tuple, unless its class is `writable`."""
 
 Group = TypeVar("Group", bound=type)
 
-# `_nrt` and `no_cfunc_wrapper` are numba's private names, which is why its version is capped.
+# `_nrt`, `no_cfunc_wrapper` and the cache's are numba's private names, which is why its version is capped.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_NO_KERNELS = "reading", "output", "evaluation", "spelling"  # Packages that no kernel imports from.
 _writable: set[type] = set()
 
 
@@ -35,9 +31,8 @@ def writable(group: Group) -> Group:
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())  # type: ignore[attr-defined]
-    compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
-    numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
     given = [hint is Given for name, hint in function.__annotations__.items() if name != "return"]
 
     @wraps(function)
@@ -64,14 +59,3 @@ def _frozen(value: Any) -> Any:
     elif isinstance(value, tuple) and type(value) not in _writable:
         value = getattr(value, "_make", tuple)(map(_frozen, value))
     return value
-
-
-@cache
-def _cache_folder() -> Path:
-    """Numba watches only a kernel's own file, and compiles constants in. So the folder is named for all
-    source that a kernel could take one from, and for whether bounds are checked."""
-    package = Path(__file__).parents[1]
-    files = (file for file in sorted(package.rglob("*.py")) if file.parent.name not in _NO_KERNELS)
-    version = zlib.crc32(b"".join(map(Path.read_bytes, files)), bool(numba.config.BOUNDSCHECK))  # type: ignore[attr-defined]
-    home = package / "__pycache__" if os.access(package, os.W_OK) else data_dir()
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or home, f"kernels-{version:08x}")

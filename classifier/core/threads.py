@@ -11,12 +11,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from classifier.core.cgroups import cpu_quota
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(count, cpu_quota() or count)
 
 
 class Cores(int):
@@ -44,11 +48,13 @@ def ordered_map(
         for item in items:
             waiting.append(pool.submit(function, item))
             if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
+                yield waiting[0].result()
+                waiting.popleft()
         while waiting:
-            yield waiting.popleft().result()
+            yield waiting[0].result()
+            waiting.popleft()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not waiting, cancel_futures=True)  # Ctrl-C does not wait for a long step.
 
 
 def in_parts(

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from importlib import import_module
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from classifier.output.writers import Run, Writer
 from classifier.output.writers.evidence import as_object
@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # The command line lists the formats in its help, which must 
     from classifier.model import Model
     from classifier.output.results import Results
 
-__all__ = ["FORMATS", "Format", "Run", "as_object"]
+__all__ = ["FORMATS", "Format", "Run", "as_object", "write_each"]
 
 THIS_RUN = Run()
 
@@ -42,6 +42,22 @@ class Format(NamedTuple):
         with closing(self.writer(first.model, run)) as writer:
             yield from filter(None, chain([writer.start()], map(writer.add, chain([first], batches))))
             yield from writer.finish()
+
+
+def write_each(batches: Iterable[Results], files: list[tuple[str, IO[bytes]]]) -> None:
+    """Several formats, by name, from one pass over the batches."""
+    first = next(batches := iter(batches))
+    with ExitStack() as stack:
+        writers = [
+            (stack.enter_context(closing(FORMATS[name].writer(first.model))), file) for name, file in files
+        ]
+        for writer, file in writers:
+            file.write(writer.start())
+        for results in chain([first], batches):
+            for writer, file in writers:
+                file.write(writer.add(results))
+        for writer, file in writers:
+            file.writelines(writer.finish())
 
 
 _TSV = "text/tab-separated-values; charset=utf-8"

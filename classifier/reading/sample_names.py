@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 
+NAMED = ".sample"  # All that stands before this extension is the name.
+
 _LONGEST = 200
 _KNOWN = (
     "gz|bgz|bz2|xz|zst|zip|tar|tgz|txt|"
@@ -52,7 +54,7 @@ def file_name(path: PurePosixPath) -> str:
 
 
 def _stem(name: str) -> str:
-    return _EXTENSIONS.sub("", _tidy(name))
+    return _tidy(name.removesuffix(NAMED)) if name.endswith(NAMED) else _EXTENSIONS.sub("", _tidy(name))
 
 
 def _tidy(name: str) -> str:

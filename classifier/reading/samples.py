@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from classifier.core.options import DEFAULTS, Options
@@ -31,6 +31,7 @@ class Sample(NamedTuple):
     name: str  # Unique in its job.
     kind: str  # That of `kinds.Kind`, or empty if the sample is refused.
     open: Opener
+    path: PurePosixPath
     error: InputError | None = None
 
     @property
@@ -87,7 +88,7 @@ class Reading:
         try:
             for batch in batches(records, _BATCH_RESIDUES):
                 self._keep(batch, scratch)
-            self.taken = describe(self.count)  # What the file was taken for, as a sentence.
+            self.taken = describe(self.count)  # What the file was taken for; a second sentence is a doubt.
             if not self.count:
                 raise EmptyInput(f"The file has no protein. It has {self.taken}")
         except BaseException:
@@ -184,10 +185,10 @@ def _look_at(file: InputFile, options: Options) -> Sample:
         if file.refusal:
             raise file.refusal
         with file.open() as opened:
-            return Sample("", kind_of(opened, options).name, file.open)
+            return Sample("", kind_of(opened, options).name, file.open, file.path)
     except InputError as error:
         # Without its traceback, which holds on to the text that was read.
-        return Sample(file_name(file.path), "", io.BytesIO, type(error)(str(error)))
+        return Sample(file_name(file.path), "", io.BytesIO, file.path, type(error)(str(error)))
 
 
 def _counted(count: int, thing: str) -> str:

@@ -9,23 +9,34 @@ from importlib import import_module
 
 from classifier import __version__
 from classifier.errors import InputError
-from ratvec_site.cli.bars import say
+from ratvec_site.cli.bars import abandon, say
+from ratvec_site.cli.signals import stopping_cleanly
 
 _MODULES = ("classify", "build", "evaluate", "submit", "service", "models", "spelling")
-_REFUSED, _FAILED, _INTERRUPTED = 2, 1, 130
+_REFUSED, _FAILED, _SIGNALLED, _INTERRUPTED = 2, 1, 128, 130
 _WRONG_PATH = FileNotFoundError, FileExistsError, PermissionError, IsADirectoryError, NotADirectoryError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    if sys.stderr is None:  # Closed with `2>&-`. No file of ours must get its number.
+        abandon(2)
+        sys.stderr = os.fdopen(2, "w")
+    status = _run(_parser().parse_args(argv))
+    if argv is None and status > _SIGNALLED:
+        os._exit(status)  # All is tidied, and Python would wait for threads in the middle of a long step.
+    return status
+
+
+def _run(args: argparse.Namespace) -> int:
     try:
-        status = args.run(args) or 0
+        with stopping_cleanly():
+            status = args.run(args) or 0
         sys.stdout.flush()
         return status
     except InputError as error:
         return _fail(str(error), _REFUSED)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        _abandon_stdout()
+        abandon(sys.stdout.fileno())
         return _FAILED
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
@@ -35,6 +46,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("Out of memory.", _FAILED)
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except SystemExit as stop:
+        if not isinstance(stop.code, int):
+            raise
+        return stop.code
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,8 +68,3 @@ def _parser() -> argparse.ArgumentParser:
 def _fail(message: str, status: int) -> int:
     say(f"ratvec: {message}")
     return status
-
-
-def _abandon_stdout() -> None:
-    """Python would flush it once more at exit, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,15 +1,22 @@
 """Where a command reads from and writes to."""
 
+from __future__ import annotations
+
 import os
-import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
+from classifier.core.drafts import replacing
 from classifier.errors import InputError
-from ratvec_site.cli.options import COMPRESSIONS
+
+if TYPE_CHECKING:
+    from classifier.reading.samples import Sample
+    from classifier.reading.unpacking import Input
+
+COMPRESSIONS = "gz", "bz2", "xz", "zst"
 
 
 @contextmanager
@@ -22,20 +29,32 @@ def open_input(name: str) -> Iterator[IO[bytes]]:
 
 
 def refuse_overwriting(output: str, source: IO[bytes]) -> None:
-    path = Path(output)
-    if output != "-" and path.is_file() and os.path.samestat(path.stat(), os.fstat(source.fileno())):
+    if output != "-" and Path(output).is_file():
+        _refuse_same(output, os.fstat(source.fileno()))
+
+
+def query_inputs(names: list[str]) -> list[Input]:
+    if names.count("-") > 1:
+        raise InputError("Standard input (-) can be given only once.")
+    return [("-", sys.stdin.buffer) if name == "-" else Path(name) for name in names]
+
+
+def protect_inputs(outputs: list[str], names: list[str], samples: list[Sample]) -> None:
+    """An earlier result in a folder of inputs is no sample, and may be replaced."""
+    paths = {
+        *names,
+        *(str(each) for sample in samples if sample.kind for each in (sample.path, *sample.path.parents)),
+    }
+    for output in (each for each in outputs if each != "-" and Path(each).is_file()):
+        for path in paths:
+            with suppress(OSError):  # A file in an archive has no path of its own.
+                source = os.fstat(sys.stdin.fileno()) if path == "-" else Path(path).stat()
+                _refuse_same(output, source)
+
+
+def _refuse_same(output: str, source: os.stat_result) -> None:
+    if os.path.samestat(Path(output).stat(), source):
         raise InputError(f"{output} is the input, and would be overwritten. Choose another name.")
-
-
-@contextmanager
-def open_query(fasta: str, output: str, format: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """Both ends of a classification, opened before any work, so that a wrong path shows at once."""
-    with open_input(fasta) as source:
-        refuse_overwriting(output, source)
-        with open_output(output) as target:
-            if format == "npz" and target.isatty():
-                raise InputError("npz is a binary format. Name a file for it with -o.")
-            yield source, target
 
 
 @contextmanager
@@ -53,32 +72,9 @@ def open_output(name: str) -> Iterator[IO[bytes]]:
         raise InputError(f"{name} names a folder. Give the name of a file.")
     else:
         with ExitStack() as stack:
-            draft = stack.enter_context(_replacing(path))
+            draft = stack.enter_context(replacing(path))
             if (compression := path.suffix[1:].lower()) in COMPRESSIONS:
                 from xopen import xopen
 
                 draft = stack.enter_context(xopen(draft, "wb", threads=0, format=compression))
             yield draft
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    target = path.resolve()  # A link stays a link.
-    draft = target.with_name(f".ratvec-{os.urandom(6).hex()}.part")
-    try:
-        if target.exists():
-            target.open("ab").close()  # A write-protected file is not replaced.
-        file = draft.open("xb")
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    # A batch system ends a job with SIGTERM, which would leave the draft behind.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode & 0o777)  # A private file stays private.
-            yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-        signal.signal(signal.SIGTERM, previous)

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAc
 from pathlib import Path
 from typing import TypeAlias
 
+from classifier.core.options import OPTIONS, Options
+from classifier.errors import InputError
 from classifier.output.formats import FORMATS
 
 Subparsers: TypeAlias = "_SubParsersAction[ArgumentParser]"
-
-COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 
 
 def positive(text: str) -> int:
@@ -44,21 +44,49 @@ def add_reference(parser: ArgumentParser) -> None:
 
 
 def add_query(parser: ArgumentParser) -> None:
-    parser.add_argument("fasta", metavar="FASTA", help="proteins, compressed or not; - is standard input")
-    parser.add_argument("-o", "--output", default="-", metavar="OUT", help="default: standard output")
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a file, folder or archive of proteins, genes, contigs or genomes; - is standard input",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        metavar="OUT",
+        help="repeat it for several formats; default: standard output",
+    )
     parser.add_argument(
         "--format",
         choices=FORMATS,
         metavar="F",
         help=f"{', '.join(FORMATS)}; default: what OUT's extension says, or else tsv",
     )
-    parser.add_argument("--sensitive", action="store_true", help="look harder for distant relatives")
-    parser.add_argument("--neighbours", type=positive, metavar="K", help="how many to report; default: 5")
+    for name, option in OPTIONS.items():
+        help = option.help[0].lower() + option.help[1:] if option.help[1].islower() else option.help
+        if option.kind is bool:
+            parser.add_argument(_flag(name), action="store_true", help=help)
+            continue
+        limits = f"; {option.bounds[0]} to {option.bounds[1]}" if option.bounds else ""
+        default = "" if option.default is None else f"; default: {option.default}"
+        parser.add_argument(
+            _flag(name),
+            type=option.kind,
+            default=option.default,
+            choices=option.choices or None,
+            metavar={int: "N", float: "X"}.get(option.kind),
+            help=f"{help}{limits}{default}".replace("%", "%%"),
+        )
 
 
-def chosen_format(args: Namespace) -> str:
-    name = args.output.lower()
-    for compression in COMPRESSIONS:
-        name = name.removesuffix(f".{compression}")
-    fitting = (key for key, format in FORMATS.items() if name.endswith(f".{format.extension}"))
-    return args.format or next(fitting, "tsv")
+def chosen_options(args: Namespace) -> Options:
+    try:
+        return Options(**{name: getattr(args, name) for name in OPTIONS})
+    except InputError as error:
+        name, _, rest = str(error).partition(" ")
+        raise InputError(f"{_flag(name)} {rest}") from None
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
