@@ -32,7 +32,8 @@ def writable(group: Group) -> Group:
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    compiled._cache = KernelCache(function)
+    if function.__module__.startswith("classifier."):  # The cache watches no other source.
+        compiled._cache = KernelCache(function)
     given = [hint is Given for name, hint in function.__annotations__.items() if name != "return"]
 
     @wraps(function)

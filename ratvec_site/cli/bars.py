@@ -47,7 +47,7 @@ def say_caveat(source: Mapping[str, str]) -> None:
         offer = (
             ""
             if "ratvec models fetch" in caveat
-            else " For the full model, run: ratvec models fetch swissprot"
+            else " For the full model, run: ratvec models fetch pfam --default"
         )
         say(f"Note: {caveat}{offer}")
 

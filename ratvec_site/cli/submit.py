@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
         with parcel(samples) as (name, upload), progress_bar() as progress:
             job = client.submit(upload, name, fields, progress)
         job = _wait(client, job)
-        for each in job.get("samples", ()) if len(refused) < len(samples) else ():
+        for each in job["samples"] if len(refused) < len(samples) else ():
             say_sample(each["name"], each["taken"], each["refusal"], len(samples) > 1)
             refused += [each["name"]] * bool(each["refusal"])
         for output, target in zip(outputs, targets, strict=True):

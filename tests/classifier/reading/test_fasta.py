@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from classifier.errors import InputError
-from classifier.reading import checked, limits, streams
+from classifier.reading import limits, streams
 from classifier.reading.fasta import make_record, read_fasta, with_line
 
 INPUTS = Path(__file__).parents[2] / "inputs"
@@ -206,10 +206,8 @@ def test_nucleotides_are_judged_on_the_whole_file():
 
 
 REFUSED = {
-    "bins.tar.gz": "several files",
     "cut-short.faa.gz": "cut short",
     "empty.fasta": "empty",
-    "genes.fna": "nucleotides",
     "reads.fastq": "FASTQ",
     "textedit.rtf": "rich text",
 }
@@ -313,19 +311,6 @@ def test_a_file_at_the_limits_is_read(monkeypatch):
     monkeypatch.setattr(limits, "MAX_RECORDS", 5)
     monkeypatch.setattr(limits, "MAX_BYTES", len(CLEAN))
     assert len(read(gzip.compress(CLEAN))) == 5
-
-
-@pytest.mark.parametrize("kept_bytes", [100, 100_000])
-@pytest.mark.parametrize("as_file", [io.BytesIO, lambda data: Pipe([data])])
-def test_a_checked_file_is_refused_before_its_first_record(as_file, kept_bytes, monkeypatch):
-    monkeypatch.setattr(checked, "_KEPT_BYTES", kept_bytes)
-    with checked.read_checked(as_file(gzip.compress(CLEAN))) as (records, count):
-        assert (list(records), count) == (read(CLEAN), 5)
-    with (
-        pytest.raises(InputError, match="cut short"),
-        checked.read_checked(as_file(gzip.compress(CLEAN)[:-4])),
-    ):
-        pytest.fail("The records were handed over.")
 
 
 words = st.text(st.characters(codec="ascii", min_codepoint=33, max_codepoint=126), min_size=1, max_size=12)

@@ -48,7 +48,10 @@ def test_classify_imports_nothing_of_the_service(command):
 @pytest.mark.parametrize("format", FORMATS)
 def test_data_goes_to_stdout_and_messages_to_stderr(classify, expected, format):
     ran = classify(INPUTS / "mixed-records.fasta", "--format", format)
-    assert (ran.status, ran.out) == (0, expected((INPUTS / "mixed-records.fasta").read_bytes(), format))
+    assert (ran.status, ran.out) == (
+        0,
+        expected((INPUTS / "mixed-records.fasta").read_bytes(), format, "mixed-records"),
+    )
     assert ran.err.endswith("8 assigned, 2 unassigned, 4 skipped.\n")
 
 
@@ -61,7 +64,7 @@ def test_the_outputs_name_chooses_format_and_compression(classify):
 def test_the_model_may_be_an_archive(ratvec, small_model_path, expected):
     with Path("model.zip").open("wb") as file:
         export_model(small_model_path, file)
-    assert ratvec("classify", CLEAN, "-m", "model.zip").out == expected(CLEAN.read_bytes())
+    assert ratvec("classify", CLEAN, "-m", "model.zip").out == expected(CLEAN.read_bytes(), sample="clean")
 
 
 def test_the_starter_is_the_default_and_says_what_it_lacks(ratvec, small_model, monkeypatch):
@@ -69,7 +72,7 @@ def test_the_starter_is_the_default_and_says_what_it_lacks(ratvec, small_model, 
     monkeypatch.setattr(starter, "starter_model", lambda progress: Path("starter"))
     ran = ratvec("classify", starter.EXAMPLE)
     assert ran.status == 0 and len(ran.out.splitlines()) == 13
-    assert starter.SOURCE["caveat"] in ran.err and "ratvec models fetch swissprot" in ran.err
+    assert starter.SOURCE["caveat"] in ran.err and "ratvec models fetch" in ran.err
 
 
 @pytest.mark.parametrize("path", sorted((INPUTS / "refused").iterdir()), ids=lambda path: path.name)
@@ -90,14 +93,14 @@ def test_a_fault_at_the_very_end_leaves_no_result(classify, proteins):
     ("arguments", "message"),
     [
         (["absent.fasta"], "absent.fasta: No such file"),
-        (["."], "Is a directory"),
+        (["."], "holds no file"),
         ([CLEAN, "-o", "absent/out.tsv"], "absent/out.tsv: No such file"),
         ([CLEAN, "-o", "."], "Is a directory"),
         ([CLEAN, "-o", "new/"], "names a folder"),
         ([CLEAN, "-m", "absent"], "absent does not exist"),
         ([CLEAN, "-m", "."], "not a model"),
         ([CLEAN, "-m", CLEAN], "not a model archive"),
-        ([CLEAN, "--neighbours", 1000], "at most"),
+        ([CLEAN, "--neighbours", 1000], "--neighbours must be from 1 to 25"),
     ],
 )
 def test_a_wrong_call_gets_one_clear_line(classify, arguments, message):

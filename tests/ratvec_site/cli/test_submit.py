@@ -50,10 +50,13 @@ def proxy(service):
 
 
 def test_the_result_equals_that_of_classify(ratvec, service, expected):
-    assert ratvec("submit", CLEAN, "--server", service.url)[:2] == (0, expected(CLEAN.read_bytes()))
+    assert ratvec("submit", CLEAN, "--server", service.url)[:2] == (
+        0,
+        expected(CLEAN.read_bytes(), sample="clean"),
+    )
     ran = ratvec("submit", CLEAN, "--server", f"{service.url}/api/v1/", "-o", "out.jsonl", "--neighbours", 2)
     assert ran.err.endswith("5 assigned, 0 unassigned, 0 skipped.\n")
-    assert Path("out.jsonl").read_bytes() == expected(CLEAN.read_bytes(), "jsonl", neighbours=2)
+    assert Path("out.jsonl").read_bytes() == expected(CLEAN.read_bytes(), "jsonl", "clean", neighbours=2)
 
 
 def test_standard_input_may_be_a_pipe(service, expected):
@@ -77,7 +80,7 @@ def test_lost_answers_make_one_job_and_a_whole_result(ratvec, proxy, expected, m
 
     proxy.meddle = meddle
     ran = ratvec("submit", CLEAN, "--server", proxy.url)
-    assert (ran.status, ran.out) == (0, expected(CLEAN.read_bytes()))
+    assert (ran.status, ran.out) == (0, expected(CLEAN.read_bytes(), sample="clean"))
     assert (len(jobs), len(set(jobs)), len(downloads)) == (4, 1, 2)
     assert jobs[0] not in ran.err
 
@@ -108,7 +111,7 @@ def test_an_interrupt_cancels_the_job(ratvec, proxy, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([INPUTS / "refused" / "genes.fna"], "Call genes first"),
+        ([INPUTS / "refused" / "reads.fastq"], "FASTQ"),
         ([CLEAN, "--token", "wrong"], "token"),
         ([CLEAN, "--model", "absent"], "absent"),
         ([CLEAN, "--server", "localhost"], "--server takes"),
