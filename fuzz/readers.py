@@ -36,11 +36,23 @@ PROTEIN = "MSDKIIHLTDDSFDTDVLKADGAILVDFWAEWCGPCKMIAPILDEIADEYQGKLTVAKLN"
 TABLES = [
     "Title;;\nID;Family;Start;End\nP0A7V8;PF00163.2;1;50\nP0AA25;a b;1.0;2E+01\n",
     'id,family,family name\nP0A7V8,"x;y","a ""b"""\n',
+    "Orthogroup\ta\tb\nOG1\tP0A7V8, x\tP0AA25\n",
+    "P0A7V8\tP0A7V8\nP0A7V8\tP0AA25\n",
+    "family,parent,go\nPF00163,wide,GO:0003723\n",
+    ">Cluster 0\n0\t60aa, >P0A7V8... *\n",
+    f"P0A7V8\t{'0' * 32}\t206\tPfam\tPF00163\tS4\t3\t95\t1E-9\tT\t01-01-2024\tIPR001912\tS4\tGO:0003723\n",
+    "#query\teggNOG_OGs\tGOs\tKEGG_ko\nP0A7V8\tCOG0522@1|root\t-\tko:K02986\n",
+    "P0A7V8 - 206 S4 PF00163.1 90 1e-9 50.0 0.1 1 1 1e-9 1e-9 50.0 0.1 1 90 3 95 3 95 0.9 -\n",
     "PF00163\tCL0492\tS4\tRibosomal_S4\tText\n",
 ]
 SOURCES = [
     f">a PF00001;PF00002 text\n{PROTEIN}\n"
     f">b/1-60 b.1 PF10417.10;name;\n{PROTEIN}K\n>c a.1.1.1 (A:)\n{PROTEIN}",
+    f">W.1|1|1|g|f|x|2|A|B|a_name\n{PROTEIN}\n",
+    f">gnl|TC-DB|P1|1.A.1.1.1 Name OS=Some one GN=g\n{PROTEIN}\n",
+    f">a 1.1.1.1~~~gene~~~name\n{PROTEIN}\n",
+    f">A.1|GH5_4|3.2.1.4\n{PROTEIN}\n",
+    f">gene_1_AB123456\nATG{'GCTCTG' * 9}TAA\n",
     f"Entry\tSequence\tPfam\tFragment\tStart\tEnd\nP1\t{PROTEIN}\tPF00017;\t\t1\t9\n",
     f"# STOCKHOLM 1.0\n#=GF ID x\n#=GF AC PF02184.18\na/1-9  {PROTEIN}..-\n//\n",
     f"ID   A  Reviewed; 60 AA.\nAC   P1;\nDR   Pfam; PF00085; Trx; 1.\nSQ   SEQUENCE\n     {PROTEIN}\n//\n",
@@ -69,9 +81,12 @@ def reference(data: bytes) -> None:
 
 
 def _check(reference: Reference) -> None:
-    assert reference.proteins and all("".join(family).isprintable() for family in reference.families.values())
+    assert reference.proteins or reference.hmms
+    for *texts, notes in reference.families.values():
+        assert "".join([*texts, *map("".join, notes)]).isprintable()
     for protein in reference.proteins:
-        assert protein.id.split() == [protein.id] and protein.sequence.isalpha() and protein.labels
+        assert protein.id.split() == [protein.id] and protein.sequence.isalpha()
+        assert "".join(map("".join, protein.annotations)).isprintable()
         for family, start, end in protein.labels:
             assert family and family.isprintable() and ";" not in family
             assert start == end == 0 or 1 <= start <= end <= len(protein.sequence)
@@ -122,7 +137,7 @@ def model(data: bytes) -> None:
 def _small_model() -> Model:
     from classifier.methods.building import build
 
-    data = ROOT / "classifier" / "data"
+    data = ROOT / "tests" / "reference"
     starter = read_reference([data / "reference.fasta.xz"], labels=data / "domains.tsv.xz")
     chosen = [
         protein for protein in starter.proteins if {"PF00085", "PF00186", "PF00044"} & set(protein.families)

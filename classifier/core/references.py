@@ -44,6 +44,7 @@ class Layout(NamedTuple):
     family_column: str = ""
     header_pattern: str = ""  # Groups named `id` and `family`; other named groups become annotations.
     family_from_filename: bool = False
+    family_separator: str = ""  # Each of its characters joins families, besides ";".
     sheet: str = ""
 
 
@@ -77,3 +78,4 @@ class Reference:
     terms: dict[str, str] = field(default_factory=dict)  # The names of GO terms.
     hmms: dict[str, Any] = field(default_factory=dict)  # A library's profiles (pyhmmer's), by family.
     origins: list[Origin] = field(default_factory=list)
+    source: dict[str, str] = field(default_factory=dict)  # The `credit` and `caveat` of an extended model.

@@ -1,11 +1,11 @@
-"""`ratvec build`: make a model from labelled proteins."""
+"""`ratvec build`: make a model from labelled proteins, profiles or another model."""
 
 from __future__ import annotations
 
 import gc
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ratvec_site.cli import options
 from ratvec_site.cli.bars import progress_bar, say
@@ -15,49 +15,118 @@ if TYPE_CHECKING:
 
 
 def register(subparsers: options.Subparsers) -> None:
-    summary = "build a model from labelled proteins"
+    summary = "build a model from labelled proteins or profiles, or extend one"
     parser = subparsers.add_parser("build", help=summary, description=f"{summary.capitalize()}.")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="a new folder")
-    options.add_reference(parser)
+    add_reference(parser)
+    parser.set_defaults(run=run)
+
+
+def add_reference(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        type=Path,
+        nargs="+",
+        metavar="SOURCE",
+        help="FASTA with the family as each header's second word, a public database's files, a HMMER "
+        "library, a table, a folder, or a model to extend; - is standard input",
+    )
+    parser.add_argument(
+        "--labels",
+        type=Path,
+        metavar="TABLE",
+        help="columns id, family and optionally start, end, or another tool's result; "
+        "replaces the headers' labels",
+    )
     parser.add_argument(
         "--families",
         type=Path,
         metavar="TABLE",
-        help="columns family, name and optionally description, clan; or Pfam-A.clans.tsv.gz",
+        help="columns family and any of name, description, clan, parent; or Pfam-A.clans.tsv.gz, fam.tsv",
+    )
+    parser.add_argument(
+        "--method",
+        choices=("default", "paper"),
+        default="default",
+        help="'paper' is the published pipeline, unchanged",
     )
     options.add_threads(parser)
-    parser.set_defaults(run=run)
+    layout = parser.add_argument_group("where the files do not tell")
+    layout.add_argument("--id-column", default="", metavar="NAME", help="a name, or a number from 1")
+    layout.add_argument(
+        "--family-column", default="", metavar="NAME", help="the same; also a field of a database's headers"
+    )
+    layout.add_argument(
+        "--header-pattern",
+        default="",
+        metavar="REGEX",
+        help="with groups named id and family; other named groups become annotations",
+    )
+    layout.add_argument("--family-from-filename", action="store_true", help="each file is one family")
+    layout.add_argument(
+        "--family-separator", default="", metavar="MARKS", help="what joins families; ';' keeps other marks"
+    )
+    layout.add_argument("--sheet", default="", metavar="NAME", help="default: every sheet of a workbook")
 
 
 def run(args: Namespace) -> None:
     from classifier.model import store
 
     store.check_destination(args.output)
-    reference = load_reference(args.references, args.labels, args.families)
+    reference = load_reference(args)
     from classifier.methods.building import build
-    from classifier.reading.labels import tidy_text
+    from classifier.reading.choices import examples
+    from classifier.reading.references.files import name_of
 
-    source = {"name": tidy_text(", ".join(path.name for path in args.references))}
+    source = {"name": examples(map(name_of, args.sources)), **reference.source}
     with progress_bar() as progress:
         model = build(reference, method=args.method, source=source, threads=args.threads, progress=progress)
         model.save(args.output)
     for line in model.manifest["report"]:
         if line not in reference.report:
             say(line)
-    held_out = model.manifest["held_out"]
-    if held_out["accuracy"] is not None:
-        say(f"Nearest family right: {held_out['accuracy']:.1%} of randomly held-out proteins.")
+    say(describe_figures(model.manifest["held_out"], ("accuracy", "recall", "precision")))
     say(f"Saved the model as {args.output}.")
 
 
-def load_reference(paths: list[Path], labels: Path | None, families: Path | None = None) -> Reference:
+def load_reference(args: Namespace) -> Reference:
     """Read it, and say what was found."""
     gc.set_threshold(200_000)  # Proteins are many objects and no cycles.
-    from classifier.reading.references import read_reference
+    from classifier.core.references import Layout
+    from classifier.model.extending import read_sources
 
-    reference = read_reference(paths, labels=labels, families=families)
-    count = len({label.family for protein in reference.proteins for label in protein.labels})
-    say(f"Proteins: {len(reference.proteins):,}. Families: {count:,}.")
+    layout = Layout(*(getattr(args, option) for option in Layout._fields))
+    reference = read_sources(args.sources, labels=args.labels, families=args.families, layout=layout)
+    families = {label.family for protein in reference.proteins for label in protein.labels}
+    profiles = f" Profiles: {len(reference.hmms):,}." if reference.hmms else ""
+    say(f"Proteins: {len(reference.proteins):,}. Families: {len(families | {*reference.hmms}):,}.{profiles}")
     for line in reference.report:
         say(line)
     return reference
+
+
+def describe_figures(held_out: dict[str, Any], names: tuple[str, ...]) -> str:
+    """Each with what it is of, and with its interval, since a small reference tests few proteins."""
+    from classifier.model.held_out import FIGURES
+
+    lines = []
+    for name in names:
+        figure, value, count = FIGURES[name], held_out[name], held_out["counts"][name]
+        if value is not None:
+            shown = (
+                describe_share(value, count, figure.of)
+                if figure.is_share
+                else f"{value:.3f} on {count:,} {figure.of}"
+            )
+            lines.append(f"{figure.title} ({figure.meaning[0].lower()}{figure.meaning[1:]}): {shown}.")
+    return (
+        "\n".join(lines)
+        or "No figures of accuracy: no protein could be held out with relatives left to find."
+    )
+
+
+def describe_share(share: float, count: int, of: str) -> str:
+    from classifier.model.held_out import interval
+
+    low, high = interval(share, count)
+    return f"{share:.1%} of {count:,} {of} (95% interval {100 * low:.1f}-{high:.1%})"

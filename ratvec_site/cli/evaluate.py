@@ -7,13 +7,13 @@ from typing import Any
 from classifier.errors import InputError
 from ratvec_site.cli import options
 from ratvec_site.cli.bars import progress_bar
-from ratvec_site.cli.build import load_reference
+from ratvec_site.cli.build import add_reference, describe_figures, describe_share, load_reference
 
 
 def register(subparsers: options.Subparsers) -> None:
     summary = "measure a method on labelled proteins"
     parser = subparsers.add_parser("evaluate", help=summary, description=f"{summary.capitalize()}.")
-    options.add_reference(parser)
+    add_reference(parser)
     parser.add_argument(
         "--protocol",
         choices=("holdout", "paper"),
@@ -21,7 +21,6 @@ def register(subparsers: options.Subparsers) -> None:
         help="'holdout' names the families of held-out proteins; 'paper' asks yes or no for each family",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    options.add_threads(parser)
     paper = parser.add_argument_group("with --protocol paper")
     paper.add_argument("--dimensions", type=_numbers, metavar="D,D,...", help="the sizes of vector to try")
     paper.add_argument(
@@ -46,7 +45,7 @@ def run(args: Namespace) -> None:
         raise InputError("--dimensions, --neighbours, --similarity and --ngram need --protocol paper.")
     if (args.similarity or args.n) and args.method != "paper":
         raise InputError("--similarity and --ngram need --method paper.")
-    reference = load_reference(args.references, args.labels)
+    reference = load_reference(args)
     with progress_bar() as progress:
         if args.protocol == "paper":
             from classifier.evaluation.protocol import describe, paper_protocol
@@ -71,14 +70,11 @@ def _numbers(text: str) -> list[int]:
 def _describe_holdout(result: dict[str, Any]) -> str:
     from classifier.model.held_out import FIGURES
 
-    lines = [f"{'Held-out proteins':<40}{result['queries']:>9,}"]
-    lines += [f"{figure.meaning:<40}{_share(result[key])}" for key, figure in FIGURES.items()]
-    lines += ["", f"{'Identity with the nearest neighbour':<40}{'Proteins':>9}{'Right':>9}"]
-    lines += [
-        f"{band['band']:<40}{band['queries']:>9,}{_share(band['accuracy'])}" for band in result["by_identity"]
-    ]
+    lines = [describe_figures(result, tuple(FIGURES))]
+    if bands := [band for band in result["by_identity"] if band["queries"]]:
+        lines += ["", "Accuracy by identity with the nearest neighbour:"]
+        lines += [
+            f"{band['band']:>9}  {describe_share(band['accuracy'], band['queries'], 'proteins')}"
+            for band in bands
+        ]
     return "\n".join(lines)
-
-
-def _share(value: float | None) -> str:
-    return f"{'-':>9}" if value is None else f"{value:>9.3f}"

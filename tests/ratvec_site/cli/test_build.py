@@ -1,9 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from classifier.model import METHODS, Model
+from classifier.model.archive import export_model
 
 CLEAN = Path(__file__).parents[2] / "inputs" / "clean.fasta"
 
@@ -29,11 +31,32 @@ def test_a_labs_files_become_a_model_that_classifies(ratvec, lab, method):
     Path("names.tsv").write_text("family\tname\nPF00186\tReductase\n")
     ran = ratvec("build", *lab, "--families", "names.tsv", "-o", "models/lab", "--method", method)
     assert (ran.status, ran.out) == (0, b"") and "not in the reference: 1 (stranger)" in ran.err
+    assert "lab.csv: ids from the column 'ID', families from the column 'Family' (x, PF00085" in ran.err
+    assert re.search(r"Recall .*% of \d+ families of held-out proteins \(95% interval", ran.err)
     assert Model.open("models/lab").manifest["method"] == method
     assert (
         b"\tassigned\tPF00186\tReductase\t"
         in ratvec("classify", CLEAN, "-m", "models/lab").out.splitlines()[4]
     )
+
+
+def test_a_model_is_extended_from_its_folder_or_archive(ratvec, lab, small_reference):
+    ratvec("build", *lab, "-o", "old")
+    old = Model.open("old").reference().proteins
+    new = next(protein for protein in small_reference.proteins if "PF00044" in protein.families)
+    Path("more.faa").write_text(f">new\n{new.sequence}\n")
+    ran = ratvec("build", "old", "more.faa", "-o", "new")
+    assert ran.status == 2 and "1 with no family" in ran.err
+    Path("more.csv").write_text(f"name,kind,site\nnew,mine,soil\n{old[0].id},corrected,\n")
+    with Path("old.zip").open("wb") as file:
+        export_model(Path("old"), file)
+    ran = ratvec(
+        "build", "old.zip", "more.faa", "--labels", "more.csv", "--family-column", "kind", "-o", "new"
+    )
+    assert ran.status == 0 and "old.zip: a model with 30 proteins" in ran.err
+    found = {protein.id: protein for protein in Model.open("new").reference().proteins}
+    assert (found["new"].families, found["new"].annotations) == (("mine",), (("site", "soil"),))
+    assert found[old[0].id].families == ("corrected",) and all(found[p.id] == p for p in old[1:])
 
 
 def test_a_refused_build_leaves_no_model(ratvec, lab):
@@ -49,7 +72,8 @@ def test_a_build_never_overwrites(ratvec, lab):
 def test_evaluate_prints_a_table_or_one_object(ratvec, lab):
     result = json.loads(ratvec("evaluate", *lab, "--json").out)
     assert result["protocol"] == "holdout" and result["accuracy"] > 0.7
-    assert f"{result['accuracy']:.3f}" in ratvec("evaluate", *lab).out.decode().splitlines()[1]
+    first = ratvec("evaluate", *lab).out.decode().splitlines()[0]
+    assert f"{result['accuracy']:.1%} of {result['queries']} held-out proteins (95% interval" in first
 
 
 def test_the_papers_protocol_sweeps_dimensions_and_neighbours(ratvec, small_reference_fasta):

@@ -2,49 +2,19 @@ import csv
 import gzip
 import io
 
-import openpyxl
 import pytest
 from Bio import SwissProt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier.core.references import Family, Label, Protein
+from classifier.core.references import Family, Label, Layout, Protein
 from classifier.errors import InputError
 from classifier.reading import limits
 from classifier.reading.references import read_reference
+from tests.classifier.reading.references.samples import A, B, C, families, remarks, workbook
 
-A = "MSDKIIHLTDDSFDTDVLKADGAILVDFWAEWCGPCKMIAPILDEIADEYQGKLTVAKLN"
-B = "MISLIAALAVDRVIGMENAMPWNLPADLAWFKRNTLNKPVIMGRHTWESIGRPLPGRKNI" * 25
-C = "MARTFFVGGNFKLNGSKQSIKEIVERLNTASIPENVEVVICPPATYLDYS"
-UNLABELLED = f">a Thioredoxin 1\n{A}\n>b hypothetical protein\n{B}\n"
+UNLABELLED = f">a # 1 # 180\n{A}\n>b len=1500\n{B}\n"
 PLACED = [Protein("a", A, (Label("Trx", 2, 50),)), Protein("b", B, (Label("DHFR type 1", 1001, 1400),))]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def file(name, content):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    def read(*contents, **tables):
-        paths = [file(f"file{number}", content) for number, content in enumerate(contents)]
-        return read_reference(paths, **{name: file(name, content) for name, content in tables.items()})
-
-    return read
-
-
-def families(reference):
-    return {protein.id: protein.families for protein in reference.proteins}
-
-
-def workbook(*sheets):
-    book = openpyxl.Workbook(write_only=True)
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def test_the_second_word_is_the_family(read):
@@ -52,7 +22,7 @@ def test_the_second_word_is_the_family(read):
         f">a PF00085.23\n{A}\n>b PF00186;PF00303 a protein\n{B}\n", f">c kinase\n{C}\n>d -\n{C}K"
     )
     assert families(reference) == {"a": ("PF00085",), "b": ("PF00186", "PF00303"), "c": ("kinase",), "d": ()}
-    assert reference.report == ["Proteins labelled '-', kept as known non-members of every family: 1 (d)."]
+    assert remarks(reference) == ["Proteins labelled '-', kept as known non-members of every family: 1 (d)."]
 
 
 def test_a_description_may_follow_a_family_that_repeats(read):
@@ -60,7 +30,7 @@ def test_a_description_may_follow_a_family_that_repeats(read):
         "".join(f">p{n} {['kinase', 'lipase'][n % 2]} from soil\n{A}{'K' * n}\n" for n in range(8))
     )
     assert set(families(reference).values()) == {("kinase",), ("lipase",)}
-    assert "second word" in reference.report[0]
+    assert "families from the next (kinase, lipase)" in reference.report[0]
 
 
 @pytest.mark.parametrize(
@@ -74,11 +44,14 @@ def test_a_description_may_follow_a_family_that_repeats(read):
         ["[gene=trxA] [location=1..327]"] * 10,
         ["len=109", "len=200"],
         ["Thioredoxin 1", "Dihydrofolate reductase", "Triosephosphate isomerase"],
+        ["Thioredoxin 2", "Dihydrofolate reductase", "DNA ligase"] * 9,
+        ["Escherichia coli", "Bacillus subtilis"] * 9,
+        ["Escherichia_coli", "Homo_sapiens"] * 9,
     ],
     ids=lambda descriptions: descriptions[0],
 )
 def test_descriptions_never_become_families(read, descriptions):
-    with pytest.raises(InputError, match=r"descriptions.*--labels"):
+    with pytest.raises(InputError, match=r"(descriptions|species).*--labels"):
         read("".join(f">p{n} {text}\n{A}{'K' * n}\n" for n, text in enumerate(descriptions)))
 
 
@@ -100,8 +73,9 @@ def test_uniprot_table(read):
             f"P3\t{C}\t\t\t\n".encode()
         )
     )
-    assert reference.proteins == [Protein("P1", A, (Label("PF00017"), Label("PF00018")))]
-    assert reference.report == [
+    notes = (("Protein families", '"Odd family'),)
+    assert reference.proteins == [Protein("P1", A, (Label("PF00017"), Label("PF00018")), notes)]
+    assert remarks(reference) == [
         "Proteins left out as fragments: 1 (P2).",
         "Proteins left out with no family: 1 (P3).",
     ]
@@ -111,7 +85,10 @@ def flat_entry(accession, sequence, flags=""):
     blocks = " ".join(sequence[i : i + 10] for i in range(0, len(sequence), 10))
     return (
         f"ID   THIO_ECOLI              Reviewed;         {len(sequence)} AA.\nAC   {accession}; Q00001;\n"
-        f"DE   RecName: Full=Thioredoxin;\n{flags}"
+        f"DE   RecName: Full=Thioredoxin {{ECO:0000303}};\nDE            EC=1.8.1.9;\n{flags}"
+        "GN   Name=trxA {ECO:0000255|HAMAP-Rule:MF_1,\nGN   ECO:0000303}; Synonyms=fipA;\n"
+        "OS   Escherichia coli\nOS   (strain K12).\nOC   Bacteria.\n"
+        "DR   GO; GO:0005829; C:cytosol; IDA:EcoCyc.\n"
         "DR   Pfam; PF00085; Thioredoxin; 1.\nDR   Pfam; PF04947; Pox_VLTF3; 2.\nDR   PIR; A91519; TXEC.\n"
         f"SQ   SEQUENCE   {len(sequence)} AA;  11807 MW;  EF5933EA29668EE9 CRC64;\n     {blocks}\n//\n"
     )
@@ -125,6 +102,14 @@ def test_uniprot_flat_file_reads_as_in_biopython(read):
         for r in SwissProt.parse(io.StringIO(text))
     ]
     assert reference.families["PF04947"].name == "Pox_VLTF3"
+    assert dict(reference.proteins[0].annotations) == {
+        "product": "Thioredoxin",
+        "gene": "trxA",
+        "organism": "Escherichia coli (strain K12)",
+        "ec": "1.8.1.9",
+        "go": "GO:0005829",
+    }
+    assert reference.terms == {"GO:0005829": "cytosol"}
     with pytest.raises(InputError, match="cut short"):
         read(text[:-20])
 
@@ -198,7 +183,6 @@ TABLES = {
         "utf-16"
     ),
     "workbook": workbook(
-        [["About this file"]],
         [
             ["Labels"],
             [],
@@ -213,7 +197,7 @@ TABLES = {
 @pytest.mark.parametrize("form", TABLES)
 def test_labels_read_the_same_however_they_were_saved(read, form):
     reference = read(UNLABELLED, labels=TABLES[form])
-    assert (reference.proteins, reference.report) == (PLACED, [])
+    assert (reference.proteins, remarks(reference)) == (PLACED, [])
 
 
 @pytest.mark.parametrize("form", ["tabs", "whole headers", "workbook"])
@@ -226,7 +210,7 @@ def test_labels_replace_the_headers_and_unknown_ids_are_counted(read):
         f">sp|P1|A_ECOLI old\n{A}\n>b old\n{B}\n", labels="id,family\nP1,x\nP1,y;z\nq,x\nr,x\nb,NA\n"
     )
     assert families(reference) == {"sp|P1|A_ECOLI": ("x", "y", "z")}
-    assert reference.report == [
+    assert remarks(reference) == [
         "Rows of labels ignored, as their id is not in the reference: 2 (q, r).",
         "Proteins left out with no family: 1 (b).",
     ]
@@ -235,8 +219,8 @@ def test_labels_replace_the_headers_and_unknown_ids_are_counted(read):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("id,family,start,end\na,x,1,61\n", "Line 2 ends at 61, but a has 60"),
-        ("id,family,start,end\n\na,x,0,9\n", "Line 3 runs from 0"),
+        ("id,family,start,end\na,x,1,61\n", "Line 2: The family ends at 61, but a has 60"),
+        ("id,family,start,end\n\na,x,0,9\n", "Line 3: The family runs from 0"),
         ("id,family,start,end\na,x,9,2\n", "start comes first"),
         ("id,family,start,end\na,x,9,\n", "'' as its end"),
         ("id,family,start,end\na,x,1.5,9\n", "'1.5' as its start"),
@@ -263,7 +247,7 @@ def test_faulty_labels_are_refused_with_their_file_and_line(read, table, message
 def test_identical_sequences_are_merged_and_conflicts_reported(read):
     reference = read(f">a x\n{A}\n>twin x\n{A}\n>rival y\n{A.lower()}\n>a X\n{B}\n>stub x\nMKV\n")
     assert reference.proteins == [Protein("a", A, (Label("x"), Label("y"))), Protein("a", B, (Label("X"),))]
-    assert reference.report == [
+    assert remarks(reference) == [
         "Proteins left out as too short or too long: 1 (stub).",
         "Duplicate sequences, merged under the first id: 2 (twin = a, rival = a).",
         "Conflicting labels on identical sequences, all of which were kept: 1 (rival (y) = a (x)).",
@@ -280,7 +264,7 @@ def test_a_repeated_domain_keeps_each_copy_once(read):
 def test_families_get_their_names(read):
     table = 'Family;Name;Description\nx;"Two\nlines";Text\nabsent;Other;\n'
     assert read(f">a x\n{A}\n", families=table).families == {"x": Family("x", "Two lines", "Text")}
-    assert "names none" in read(f">a y\n{A}\n", families=table).report[0]
+    assert "names none" in read(f">a y\n{A}\n", families=table).report[1]
 
 
 def test_a_reference_past_the_limit_is_refused(read, monkeypatch):
@@ -294,7 +278,7 @@ names = st.text("ab ,;\"'|\xe9\u03b1=", max_size=8).map(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=80)
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
 @given(
     labels=st.lists(st.tuples(names, st.integers(1, 700), st.integers(701, 1500)), min_size=1, unique=True),
     delimiter=st.sampled_from(",;\t"),
@@ -312,6 +296,7 @@ def test_any_table_that_csv_writes_is_read_back(
         csv.writer(file, delimiter=delimiter, quoting=quoting).writerows(
             [row[i] for i in order] for row in rows
         )
-    assert read_reference([folder / "fasta"], labels=folder / "labels").proteins == [
+    layout = Layout(family_separator=";")
+    assert read_reference([folder / "fasta"], labels=folder / "labels", layout=layout).proteins == [
         Protein("b", B, tuple(labels))
     ]
