@@ -96,9 +96,9 @@ def _genes_or_contigs(entries: list[Entry], options: Options) -> Kind:
                 "The sequences are genes only if TGA is not a stop. Give --translation-table 4 if it is "
                 "tryptophan, as in mycoplasmas; or else --input-type genes or --input-type contigs."
             )
-    if told or (opened >= 0.8 and (many or bounded >= 0.5)) or (many and whole >= 0.6 and opened >= 0.6):
+    if told or (opened >= 0.8 and (many or bounded >= 0.5)) or (many and whole >= 0.9 and opened >= 0.5):
         return Kind("genes", code)
-    if opened <= 0.5 and whole < 0.5 and not (many and bounded >= 0.8):
+    if (opened <= 0.3 and whole < 0.5 and not (many and bounded >= 0.8)) or (many and bounded < 0.3):
         return Kind("contigs")
     raise InputError(
         "The file holds nucleotides, which could be genes or contigs. Give --input-type genes to translate "
@@ -108,4 +108,6 @@ def _genes_or_contigs(entries: list[Entry], options: Options) -> Kind:
 
 
 def _share_open(sequences: list[str], code: int) -> float:
-    return sum("*" not in genetic_code(code).translate(bases) for bases in sequences) / len(sequences)
+    """Of the sequences or of their bases, whichever is less."""
+    lengths = [len(bases) for bases in sequences if "*" not in genetic_code(code).translate(bases)]
+    return min(len(lengths) / len(sequences), sum(lengths) / max(sum(map(len, sequences)), 1))

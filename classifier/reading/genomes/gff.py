@@ -67,6 +67,11 @@ def read_gff(blocks: Iterable[str]) -> Iterator[Annotated]:
     for name, bases in read_contigs(read_entries(chain(fasta, blocks), line)):
         own = genes.pop(name, None) or genes.pop(contig_name(unquote(name)), {})
         found = found or bool(own)
+        if late := [row for rows_ in own.values() for row in rows_ if row.part.start > len(bases)]:
+            raise InputError(
+                f"The gene on line {late[0].line} lies past the end of {name[:60]!r}. "
+                "The file is cut short, or its sequences are not those that were annotated."
+            )
         yield Annotated(
             name, bases, [each for rows_ in own.values() for each in _features(rows_, len(bases))], len(bases)
         )

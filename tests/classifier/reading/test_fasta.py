@@ -358,3 +358,21 @@ def test_any_bytes_give_sound_records_or_a_refusal(parts):
     for record in records:
         assert record.id.split() == [record.id]
         assert record.note if record.skipped else record.sequence.isalpha() and record.sequence.isupper()
+
+
+@seeded
+@given(
+    st.lists(
+        st.sampled_from([f">a\n{PROTEIN}\n", f" >b\n\n{PROTEIN}\n", f">c\n{PROTEIN}", ">bad\nMK\n"]),
+        min_size=1,
+    ),
+    st.sampled_from(["", "A title\n\n"]),
+    st.integers(8, 300),
+)
+def test_a_skipped_records_note_has_its_line(parts, title, block):
+    text = title + "".join(parts)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "BLOCK", block)
+        notes = [record.note for record in read(text) if record.skipped]
+    lines = [number for number, line in enumerate(text.split("\n"), 1) if ">bad" in line]
+    assert [note.rpartition(" (")[2] for note in notes] == [f"line {line})" for line in lines]
