@@ -23,6 +23,10 @@ _WIDEST_WRAP = 200
 _ENOUGH_TO_JUDGE = 50_000_000  # Characters, after which a file of nucleotides is not read to its end.
 
 
+class NotProteins(InputError):
+    """The file is FASTA, but of nucleotides."""
+
+
 class Entry(NamedTuple):
     header: str  # Without its mark.
     text: str  # The lines under it.
@@ -230,7 +234,7 @@ class _Parser:
 
     def refuse_nucleotides(self) -> None:
         if self._nucleotides > 0.9 * (self.count - self._without_sequence) and not self._surely_proteins:
-            raise InputError("The file holds nucleotides (DNA or RNA), not proteins.")
+            raise NotProteins("The file holds nucleotides (DNA or RNA), not proteins.")
 
 
 def read_header(header: str, notes: list[str]) -> tuple[str, str]:

@@ -12,7 +12,8 @@ from classifier.core.progress import Progress, silent
 from classifier.core.records import Record
 from classifier.core.threads import Cores, ordered_map
 from classifier.errors import InputError
-from classifier.reading.samples import Reading, Sample, read_sample, refuse_unless_allowed
+from classifier.reading.samples import Sample, read_sample, refuse_unless_allowed
+from classifier.reading.spool import Reading
 
 
 class Outcome(NamedTuple):

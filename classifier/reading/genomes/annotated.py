@@ -1,18 +1,21 @@
 """The coding sequences of an annotated genome, whichever format it came in."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, pairwise
 from typing import NamedTuple
 
 from classifier.core.options import TRANSLATION_TABLES
 from classifier.core.records import PSEUDOGENE, Record
+from classifier.errors import InputError
 from classifier.reading import limits
-from classifier.reading.fasta import read_header
+from classifier.reading.fasta import read_header, with_line
+from classifier.reading.genomes.contigs import Contig
 from classifier.reading.genomes.genes import gene_record
 from classifier.reading.genomes.translation import BACTERIAL, genetic_code, reverse_complement
 
 _NAMES = "locus_tag", "protein_id", "ID", "Name", "gene", "label"
+_CODES = {str(code): code for code in TRANSLATION_TABLES}
 _NO_PRODUCT = re.compile(r"(?i)(conserved )?(hypothetical|uncharacteri[sz]ed|unknown)( protein)?")
 
 
@@ -37,46 +40,55 @@ class Annotated(NamedTuple):
     length: int
 
 
-def annotated_records(
-    contig: Annotated, numbers: "count[int]", sample: str, source: str, code: int | None
+def read_annotated(
+    contigs: Iterable[Annotated], sample: str, source: str, code: int | None
 ) -> Iterator[Record]:
-    """In order along the contig. `code` overrides the file's."""
-    placed = sorted(
-        ((_unrolled(each.parts, contig.length), each) for each in contig.features),
-        key=lambda pair: min(pair[0], default=()),
+    """Each contig's genes, in order along it. `code` overrules the file's."""
+    numbers = count(1)
+    for contig in contigs:
+        features = [each._replace(parts=_unrolled(each.parts, contig.length)) for each in contig.features]
+        features.sort(key=lambda feature: min(feature.parts, default=()))
+        for place, feature in enumerate(features, 1):
+            record = _record(next(numbers), f"{contig.name}_{place}", contig, feature, code)
+            product = "" if _NO_PRODUCT.fullmatch(record.description) else record.description
+            yield with_line(record._replace(sample=sample, source=source, product=product), feature.line)
+
+
+def bare_contigs(contigs: Iterable[Annotated]) -> Iterator[Contig]:
+    """For calling their genes."""
+    for contig in contigs:
+        if not contig.bases:
+            raise InputError(
+                f"The entry {contig.name[:60]!r} has no sequence. Download it with its sequence, "
+                "which NCBI calls 'GenBank (full)', or as FASTA."
+            )
+        yield Contig(contig.name, contig.bases)
+
+
+def _record(number: int, fallback_name: str, contig: Annotated, feature: Feature, code: int | None) -> Record:
+    qualifiers = feature.qualifiers
+    stated = _CODES.get(qualifiers.get("transl_table", ""), BACTERIAL)
+    protein, notes = _protein(contig, feature, code or stated, overruled=code not in (None, stated))
+    name = next(filter(None, map(qualifiers.get, _NAMES)), fallback_name)
+    header = " ".join(["_".join(name.split()), *qualifiers.get("product", "").split()])
+    place = _place(contig, feature.parts, notes) if feature.parts else {}
+    return gene_record(
+        number,
+        header,
+        protein,
+        notes,
+        code=code or stated,
+        phase=feature.phase,
+        partial=feature.partial,
+        **place,
     )
-    for place, (parts, feature) in enumerate(placed, 1):
-        qualifiers = feature.qualifiers
-        stated = qualifiers.get("transl_table", "")
-        own_code = code or next((each for each in TRANSLATION_TABLES if str(each) == stated), BACTERIAL)
-        protein, notes = _protein(
-            contig, feature, own_code, overridden=bool(code) and str(code) != (stated or str(BACTERIAL))
-        )
-        name = next(filter(None, map(qualifiers.get, _NAMES)), f"{contig.name}_{place}")
-        header = f"{'_'.join(name.split())} {' '.join(qualifiers.get('product', '').split())}"
-        fields = _place(contig, parts, notes) if parts else {}
-        record = gene_record(
-            next(numbers),
-            header,
-            protein,
-            notes,
-            sample=sample,
-            source=source,
-            code=own_code,
-            phase=feature.phase,
-            partial=feature.partial,
-            **fields,
-        )
-        if record.description and not _NO_PRODUCT.fullmatch(record.description):
-            record = record._replace(product=record.description)
-        yield record._replace(note=f"{record.note} (line {feature.line})") if record.skipped else record
 
 
 def contig_name(text: str) -> str:
     return read_header("_".join(text.split()), [])[0]
 
 
-def _protein(contig: Annotated, feature: Feature, code: int, overridden: bool) -> tuple[str, list[str]]:
+def _protein(contig: Annotated, feature: Feature, code: int, overruled: bool) -> tuple[str, list[str]]:
     qualifiers = feature.qualifiers
     if "pseudogene" in qualifiers or qualifiers.get("pseudo", "false").lower() != "false":
         return "", [PSEUDOGENE]
@@ -87,7 +99,7 @@ def _protein(contig: Annotated, feature: Feature, code: int, overridden: bool) -
     has_start = not feature.phase and "5" not in feature.partial
     protein = genetic_code(code).translate(bases[feature.phase :], has_start=has_start)
     # The file's own translation knows of selenocysteine and editing, but some keep L or V for a start codon.
-    if stated and stated[1:] != protein[1:] and not overridden:
+    if stated and stated[1:] != protein[1:] and not overruled:
         return stated, notes
     for residue, name in (("U", "aa:Sec"), ("O", "aa:Pyl")):
         if 0 < protein.count("*") == qualifiers.get("transl_except", "").count(name):
@@ -106,7 +118,7 @@ def _bases(contig: Annotated, parts: list[Part]) -> str:
         return ""
     pieces = []
     for start, end, strand in parts:
-        if not (length and end <= 2 * length and end - start < length):
+        if not (end <= 2 * length and end - start < length):
             return ""
         piece = (
             contig.bases[start - 1 : end] + contig.bases[max(start - 1 - length, 0) : max(end - length, 0)]

@@ -132,7 +132,7 @@ class GeneCaller:
         if self._options.translation_table or (usual.density >= _SPARSE and usual.mean_gene >= _SHORT_GENES):
             return iter(called)
         other = _Tally.of(again := attempt(MYCOPLASMA))
-        better = other.density > max(usual.density + 0.05, 0.7) and other.mean_gene > 1.3 * usual.mean_gene
+        better = other.density > max(usual.density + 0.03, 0.7) and other.mean_gene > 1.3 * usual.mean_gene
         return iter(again if better else called)
 
     def _call(self, finder: GeneFinder, contigs: Iterable[Contig], expected: int) -> Iterator[Called]:

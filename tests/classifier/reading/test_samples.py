@@ -13,7 +13,7 @@ import pytest
 from classifier.core.options import Options
 from classifier.core.threads import Cores
 from classifier.errors import InputError
-from classifier.reading import limits, samples
+from classifier.reading import limits, spool
 from classifier.reading.decompressors import zstd
 from classifier.reading.queries import Queries
 from classifier.reading.sample_names import sample_names
@@ -116,7 +116,7 @@ def test_a_damaged_archive_gives_none_of_its_files():
 
 def test_a_large_sample_waits_on_disk(monkeypatch):
     whole = read(("a", CLEAN * 20))
-    monkeypatch.setattr(samples, "_BATCH_RESIDUES", 1000)
+    monkeypatch.setattr(spool, "_BATCH_RESIDUES", 1000)
     assert read(("a", CLEAN * 20)) == whole
 
 
