@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from classifier.core.folders import data_dir
+from classifier.core.folders import data_dir, kept
 from classifier.core.progress import Progress, silent
 from classifier.model import KIND, Model
 from classifier.model.engines import ENGINES
@@ -24,7 +24,7 @@ def open_current(path: Path | str, progress: Progress = silent) -> Model:
     if model.engine:
         return model
     name = f"{model.manifest['checksum']}-{model.proteins.size}-{recipe(model.manifest['method'])}"
-    return Model.open(built_once(data_dir() / "rebuilt" / name, lambda: rebuild(model, progress=progress)))
+    return Model.open(built_once(kept(f"rebuilt/{name}"), lambda: rebuild(model, progress=progress)))
 
 
 def open_archive(path: Path) -> Model:
@@ -49,7 +49,8 @@ def built_once(folder: Path, build: Callable[[], Model]) -> Path:
     if not folder.exists():
         from filelock import FileLock
 
-        data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.is_relative_to(data_dir()):
+            data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.parent.mkdir(exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 
@@ -24,6 +25,9 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Removes its scratch files.
     os.nice(10)
     bootstrap.setup(migrate=False)
+    from django.conf import settings
+
     from worker import builds
 
+    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # The system's may be too small for a library.
     builds.run_next("".join(sys.argv[1:]), _abort)

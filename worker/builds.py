@@ -16,15 +16,11 @@ from classifier.reading.choices import UnclearError
 from ratvec_site import storage
 from ratvec_site.catalogue import builds, making, previews
 from ratvec_site.catalogue.models import Build
-from ratvec_site.leases import State
+from ratvec_site.leases import LeaseLost, State
 
 _WATCH_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
-
-
-class LeaseLost(Exception):
-    """The build was cancelled, or has gone to another worker."""
 
 
 def run_next(line: str = "", abort: Callable[[], None] = lambda: None) -> bool:

@@ -54,8 +54,8 @@ def listing() -> list[Installed]:
     path = data_dir() / LISTING
     try:
         stored = json.loads(path.read_bytes())
-        version, models = int(stored["format_version"]), stored["models"]
-        listed = [Installed(**each) for each in models] if version == FORMAT_VERSION else []
+        version = int(stored["format_version"])
+        listed = [Installed(**each) for each in stored["models"]] if version == FORMAT_VERSION else []
     except (FileNotFoundError, NotADirectoryError):
         return _never_listed()
     except (ValueError, KeyError, TypeError):

@@ -51,7 +51,9 @@ def revise(build: Build, keep: Collection[str], uploads: Files, **fields: Any) -
     earlier = [Upload(*each) for each in build.uploads]
     kept = [each for each in earlier if each.stored in keep and each.role not in replaced]
     with _stored(build, uploads) as added:
-        changes = {"uploads": kept + added, "confirmed": False, "preview": {}, **fields}
+        # Choices may not fit other files, or may be what the preview failed on.
+        layout = build.layout if build.confirmed and kept + added == earlier else {}
+        changes = {"uploads": kept + added, "layout": layout, "confirmed": False, **fields}
         _queue_again(build, _PREVIEWED | Q(state__in=STOPPED), "It cannot be changed now.", **changes)
     _remove([each for each in earlier if each not in kept])
 

@@ -9,7 +9,7 @@ from classifier import starter, upgrade
 from classifier.core.progress import Progress
 from classifier.core.references import Layout, Reference
 from classifier.model import KIND, Model, store
-from classifier.reading.references import read_reference
+from classifier.model.extending import read_sources
 from ratvec_site.catalogue import fetching, files, versions
 from ratvec_site.catalogue.builds import Role
 from ratvec_site.catalogue.models import Build, Kind, ModelVersion
@@ -58,7 +58,7 @@ def read_uploads(build: Build) -> Reference:
             files.copy(stored, paths[role][-1])
         labels, families = next(iter(paths["labels"]), None), next(iter(paths["families"]), None)
         layout = Layout(**build.layout)
-        return read_reference(paths["reference"], labels=labels, families=families, layout=layout)
+        return read_sources(paths["reference"], labels=labels, families=families, layout=layout)
 
 
 def _make(build: Build, progress: Progress, by_hand: Path | None) -> Model:
@@ -69,7 +69,8 @@ def _make(build: Build, progress: Progress, by_hand: Path | None) -> Model:
         return upgrade.rebuild(build.base.open(), progress=_part(progress, 0, _BUILT))
     if build.kind == Kind.FILES:
         progress("Reading the reference", 0)
-        reference, source, read = read_uploads(build), build.source, _READ
+        reference, read = read_uploads(build), _READ
+        source = reference.source | build.source
     else:
         read = _READ if by_hand else _FETCHED
         reference, source = fetching.fetch(Kind(build.kind), _part(progress, 0, read), by_hand)

@@ -134,12 +134,6 @@ def replace(outdated: ModelVersion, rebuilt: ModelVersion) -> ModelVersion:
     return model
 
 
-def install_starter(progress: object = None) -> None:
-    from ratvec_site.catalogue import upkeep
-
-    upkeep.offer_starter()
-
-
 def make_default(model: ModelVersion) -> None:
     model.open()  # A damaged default would fail every new job.
     _make_default(model)

@@ -13,6 +13,7 @@ from classifier.errors import InputError, OutdatedModelError
 from classifier.methods.classifying import classify_batch
 from classifier.model import KIND, Model, installed, store
 from classifier.upgrade import open_current
+from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.cli import main
 
 CLEAN = Path(__file__).parents[1] / "inputs" / "clean.fasta"
@@ -48,6 +49,16 @@ def test_a_rebuilt_model_has_the_whole_reference_and_the_same_method(stored, met
     assert len(new.reference().proteins) == 52
     assert set(new.families) == set(old.families)
     assert new.families[new.family_numbers["PF00085"]].name == "Thioredoxin"
+
+
+@pytest.mark.parametrize("name", ["paper", "lab-1.zip"])
+def test_an_old_model_is_imported_ready_for_use(stored, name, transactional_db, settings):
+    settings.MEDIA_ROOT = stored / "storage"
+    settings.MEDIA_ROOT.mkdir()
+    assert main(["models", "import", str(stored / name), "--name", "old"]) == 0
+    model = ModelVersion.objects.get()
+    assert (model.outdated, model.proteins) == (False, 52)
+    assert model.open().engine
 
 
 def test_an_old_spelling_model_corrects_as_it_did(stored, tmp_path, capfd):

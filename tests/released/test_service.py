@@ -1,10 +1,11 @@
 """A data folder of the first release, under today's service."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from tests.services import Service
+from tests.services import Service, until
 
 COLUMNS = 14  # Of the table that the release wrote. Later ones stand after them.
 
@@ -30,6 +31,11 @@ def check_finished_jobs(service, jobs, gave):
         ]
 
 
+def without_samples(lines):
+    """The release knew no samples."""
+    return [json.loads(line) | {"sample": None} for line in lines.splitlines()]
+
+
 @pytest.fixture
 def service(stored):
     with Service(stored) as service:
@@ -45,3 +51,19 @@ def test_an_upgraded_service_keeps_all_that_it_had(service, stored):
     states = {name: service.state(job)["status"] for name, job in jobs.items()}
     assert states == {name: name.partition("-")[0] for name in jobs}
     check_finished_jobs(service, jobs, stored / "gave")
+
+    service.http.post(f"{jobs['failed']}retry/").raise_for_status()
+    service.worker(1).launch()
+    clean = (Path(__file__).parents[1] / "inputs" / "clean.fasta").read_bytes()
+    today = service.results(service.submit(clean, model="lab:1"), "jsonl", seconds=300)
+    for name in ("queued", "failed"):
+        assert without_samples(service.results(jobs[name], "jsonl")) == without_samples(today)
+    assert service.wait(service.submit(clean, model="paper:1"))["status"] == "finished"
+    check_finished_jobs(service, jobs, stored / "gave")
+
+    states = "from ratvec_site.catalogue.models import Build; print(*(b.state for b in Build.objects.all()))"
+    assert service.python(states) == "done done failed"
+    models = stored / "data" / "files" / "models"
+    service.http.delete(jobs["finished-paper"]).raise_for_status()
+    until(lambda: len(list(models.iterdir())) == 3)  # Today's two, and the one that the other job names.
+    assert service.results(jobs["finished"], "jsonl")

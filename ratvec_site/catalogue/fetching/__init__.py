@@ -107,7 +107,7 @@ def _find(kind: Kind, folder: Path, progress: Progress) -> _Fetched:
 def _read(kind: Kind, fetched: _Fetched, progress: Progress) -> tuple[Reference, dict[str, str]]:
     paths = fetched.paths
     progress("Reading the proteins and families", 0.85)
-    sources = [paths[name] for name in (PROTEINS, PROFILES) if name in paths]
+    sources = [paths[name] for name in (PROTEINS, PROFILES, GO) if name in paths]
     reference = read_reference(sources, families=paths[CLANS])
     used = {family for protein in reference.proteins for family in protein.families}
     named = sum(bool(reference.families[family].description) for family in used & reference.families.keys())

@@ -131,8 +131,8 @@ class BuildForm(AddingForm):
     @property
     def settings(self) -> dict[str, Any]:
         """The fields of its build."""
-        data, inherited = self.cleaned_data, self._base.source if self._base else {}
-        source = inherited | {"name": data["source"] or _source_name(self._base, self._all_uploads())}
+        data = self.cleaned_data
+        source = {"name": data["source"] or _source_name(self._base, self._all_uploads())}
         return {
             "name": data["name"],
             "method": data["method"],
@@ -158,6 +158,7 @@ class LayoutForm(forms.Form):
         "family_column": "Families",
         "header_pattern": "Families in the headers",
         "family_from_filename": "Families by file",
+        "family_separator": "A cell with several names is",
         "sheet": "Sheet",
     }
 

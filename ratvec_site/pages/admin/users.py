@@ -66,6 +66,13 @@ class AccountAdmin(UserAdmin):
     ]
     list_select_related = ["quota"]
 
+    def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
+        """The password's field is a button that resets it."""
+        fieldsets = super().get_fieldsets(request, obj)
+        if obj and not self.has_change_permission(request, obj):
+            return [(None, {"fields": ["username"]}), *fieldsets[1:]]
+        return fieldsets
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return (
             super()

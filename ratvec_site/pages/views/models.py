@@ -1,12 +1,12 @@
 """The models on offer, and what each of them holds."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
 from classifier.errors import ModelError
@@ -15,10 +15,11 @@ from ratvec_site.catalogue import upkeep
 from ratvec_site.catalogue.measures import bands, measures
 from ratvec_site.catalogue.models import Kind, ModelVersion
 from ratvec_site.pages import figures
-from ratvec_site.pages.views.account import for_the_admitted
+from ratvec_site.pages.views.guards import for_the_admitted
 
 PAGE_SIZE = 25
-LABEL_WIDTH, LABEL_HEIGHT = 0.45, 0.06  # Shares of the map on a phone.
+LABEL_LETTERS, LABEL_HEIGHT = 16, 0.05
+PHONE_LETTER, WIDE_LETTER = 0.032, 0.015  # As shares of the map, at its narrowest in each layout.
 
 
 @require_safe
@@ -72,19 +73,33 @@ def _families(request: HttpRequest, model: Model) -> dict[str, Any]:
         "listed": listed,
         "clans": any(model.families[family].clan for family in page),
         "parents": any(model.families[family].parent for family in page),
-        "labelled": list(_with_room(listed)),
+        "labelled": _labels(listed),
         "grid": figures.GRID,
         "all_dots": figures.dots(model.atlas.family_map),
         "found_dots": figures.dots(model.atlas.family_map[found]) if search else "",
     }
 
 
-def _with_room(listed: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """The families whose label would cover no earlier one, even on a phone. A label runs inwards."""
-    taken: list[np.ndarray] = []
-    for family in listed:
-        x, y = family["point"]
-        middle = np.array([x + (LABEL_WIDTH if x < 0.5 else -LABEL_WIDTH) / 2, y])
-        if not any((abs(middle - other) < (LABEL_WIDTH, LABEL_HEIGHT)).all() for other in taken):
-            taken.append(middle)
-            yield family | {"anchor": "start" if x < 0.5 else "end"}
+def _labels(listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Those that cover no earlier one on a phone, then those that fit a wider map. Each runs inwards."""
+
+    def span(label: dict[str, Any], letter: float) -> list[float]:
+        x, width = label["point"][0], letter * len(label["label"])
+        return sorted([x, x + width if x < 0.5 else x - width])
+
+    def clear(one: dict[str, Any], other: dict[str, Any], letter: float) -> bool:
+        (start, end), (other_start, other_end) = span(one, letter), span(other, letter)
+        apart = abs(one["point"][1] - other["point"][1]) > LABEL_HEIGHT
+        return apart or end < other_start or other_end < start
+
+    labels: list[dict[str, Any]] = []
+    for letter in (PHONE_LETTER, WIDE_LETTER):
+        for each in listed:
+            label = each | {
+                "label": Truncator(each["family"].name or each["family"].id).chars(LABEL_LETTERS),
+                "anchor": "start" if each["point"][0] < 0.5 else "end",
+                "wide_only": letter == WIDE_LETTER,
+            }
+            if all(clear(label, other, letter) for other in labels):
+                labels.append(label)
+    return labels

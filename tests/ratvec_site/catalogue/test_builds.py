@@ -67,8 +67,8 @@ def test_a_labs_fasta_and_spreadsheet_become_a_model_with_a_report(admin_client,
 
 def test_a_failed_build_says_why_and_its_form_comes_back_with_its_files(admin_client, lab, data_folder):
     fasta, fields = "".join(f">{p.id}\n{p.sequence}\n" for p in lab), {"source": "Our freezer"}
-    page = preview(admin_client, fields=fields, references=fasta, labels="@read\nACGT\n+\nIIII\n")
-    assert "my labels.txt: " in admin_client.get(page).text
+    page = preview(admin_client, fields=fields, references=fasta, labels="\n")
+    assert "my labels.txt: The file is empty" in admin_client.get(page).text
     assert Build.objects.get().state == "failed"
     form = admin_client.get(edit := page.replace("change", "edit")).context["form"]
     filled = {field.name: field.value() for field in form if field.value()}
@@ -77,6 +77,20 @@ def test_a_failed_build_says_why_and_its_form_comes_back_with_its_files(admin_cl
     assert preview(admin_client, edit, filled, labels=labels) == page
     assert len(list(data_folder.glob("builds/*/*"))) == 2
     assert "Added lab:1 (10 proteins, 2 families)" in answer(admin_client, page, build="")
+
+
+def test_proteins_are_added_to_a_model_as_its_next_version(admin_client, queued, lab, small_reference):
+    run_next()
+    base = versions.find("lab")
+    more = [p for p in small_reference.proteins if p.families == ("PF00121",)][:3]
+    fasta = "".join(f">{p.id} PF00121\n{p.sequence}\n" for p in more)
+    page = preview(
+        admin_client, f"/admin/catalogue/build/add/?base={base.pk}", {"make_default": "on"}, references=fasta
+    )
+    assert Build.objects.first().base == base
+    assert "Added lab:2 (13 proteins, 3 families). It is the default." in answer(admin_client, page, build="")
+    assert {p.id for p in versions.choose().open().reference().proteins} == {p.id for p in lab + more}
+    versions.delete(base)
 
 
 def test_a_form_that_is_sent_twice_makes_one_build(admin_client, data_folder):

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from classifier.core.progress import silent
+from classifier.core.references import Family
 from classifier.errors import InputError
 from ratvec_site import retrying
 from ratvec_site.catalogue import builds, fetching, files
@@ -62,7 +63,53 @@ def test_the_download_has_every_whole_protein_with_names_clans_and_release(small
     family = reference.families["PF00085"]
     assert family[:4] == small_reference.families["PF00085"]._replace(clan="CL0001")[:4]
     assert dict(family.annotations)["interpro"] == "IPR000085"
+    assert (dict(family.annotations)["go"], reference.terms["GO:8000085"]) == (
+        "GO:8000085",
+        "role of PF00085",
+    )
+    member = next(protein for protein in reference.proteins if protein.families == ("PF00085",))
+    assert dict(member.annotations) == {
+        "product": "Enzyme PF00085",
+        "gene": "abcD",
+        "organism": "Escherichia coli (strain K12)",
+        "ec": "1.1.1.85",
+        "go": "GO:0005737;GO:9000085",
+    }
+    assert reference.terms["GO:0005737"] == "cytoplasm"
     assert source["release"] == "UniProt 2026_04, Pfam 38.0"
+
+
+@pytest.fixture
+def with_profiles(mock, small_reference, small_hmms):
+    """Publish a library too, and return the members of one of its families that Swiss-Prot lacks."""
+    lacking = {id: hmm for id, hmm in small_hmms.items() if id not in small_reference.families}
+    seeds = {id: [hmm.consensus.upper() + "A" * n for n in range(20)] for id, hmm in small_hmms.items()}
+    families = [*small_reference.families.values(), *(Family(id, id, "Rare", "CL0002") for id in lacking)]
+    mock.publish(uniprot.family_files(families, list(small_hmms.values()), seeds.items()))
+    return min(lacking), seeds[min(lacking)]
+
+
+def test_pfam_has_every_profile_and_seed_members_where_swissprot_has_none(with_profiles, small_hmms):
+    rare, members = with_profiles
+    reference, _ = fetching.fetch(Kind.PFAM, silent)
+    assert reference.hmms.keys() == small_hmms.keys()
+    assert (reference.families[rare].clan, dict(reference.families[rare].annotations)["interpro"]) == (
+        "CL0002",
+        f"IPR0{rare[2:]}",
+    )
+    seeded = [protein for protein in reference.proteins if "_ECOLI/" in protein.id]
+    assert [p.sequence for p in seeded if rare in p.families] == [
+        members[n] for n in (0, 2, 5, 7, 10, 12, 15, 17)
+    ]
+    assert not any("PF00085" in protein.families for protein in seeded)
+
+
+def test_a_library_with_fewer_profiles_than_announced_is_refused(mock, with_profiles):
+    mock.publish(
+        mock.files | {"Pfam.version.gz": gzip.compress(b"Pfam release : 38.0\nPfam-A families : 99")}
+    )
+    with pytest.raises(InputError, match=r"of Pfam 38\.0's 99 profiles"):
+        fetching.fetch(Kind.PFAM, silent)
 
 
 PASSING = {

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pytest
 from django.contrib.auth.models import Permission
@@ -6,7 +7,7 @@ from django.utils.html import strip_tags
 
 from ratvec_site.catalogue import versions
 from ratvec_site.catalogue.measures import compare
-from ratvec_site.catalogue.models import ModelVersion
+from ratvec_site.catalogue.models import Build, ModelVersion
 from ratvec_site.jobs.models import Job
 
 MODELS, JOBS = "/admin/catalogue/modelversion/", "/admin/jobs/job/"
@@ -48,6 +49,25 @@ def test_staff_who_may_only_look_change_nothing(client, submit, model, alice):
     posts = [f"{JOBS}{job.pk}/do/cancel/", f"{MODELS}{model.pk}/do/retire/", f"{MODELS}{model.pk}/export/"]
     posts += [f"{MODELS}import/", "/admin/catalogue/build/add/", "/admin/catalogue/build/fetch/"]
     assert {client.post(url).status_code for url in posts} == {403}
+
+
+@pytest.mark.parametrize("rights", ["^view_", "^add_build", "^add_modelversion"])
+def test_staff_are_offered_nothing_that_they_may_not_do(client, submit, small_model_path, alice, rights):
+    submit()
+    versions.register(small_model_path, "other")
+    Build.objects.create(name="waiting")
+    alice.is_staff = True
+    alice.save()
+    alice.user_permissions.set(Permission.objects.filter(codename__regex=rights))
+    client.force_login(alice)
+    seen, waiting = set(), {"/admin/"}
+    while waiting:
+        seen.add(url := waiting.pop())
+        page = client.get(url)
+        assert page.status_code == 200, url
+        assert not re.search('formaction|"(cancel|retry|delete)_selected"', page.text), url
+        waiting |= set(re.findall(r'href="(/admin/[^"?]*)"', page.text)) - seen
+    assert any(url.endswith("/change/") for url in seen)
 
 
 def test_a_model_in_use_is_not_deleted(admin_client, model, finished_job, small_model_path):
