@@ -4,9 +4,8 @@ import secrets
 import tempfile
 import threading
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from django.conf import settings
 from django.http import Http404, StreamingHttpResponse
@@ -43,9 +42,8 @@ def chunk_table(results: Results) -> bytes:
 
 def join_tables(job: Job, name: str) -> str:
     """Store the table of the whole job under about this name, and return the name."""
-    scratch = partial(tempfile.TemporaryFile, dir=settings.FILE_UPLOAD_TEMP_DIR)
-    with scratch() as file:
-        merge(_chunk_tables(job), file, scratch)
+    with _scratch() as file:
+        merge(_chunk_tables(job), file, _scratch)
         file.seek(0)
         return storage.files.save(name, file)
 
@@ -90,6 +88,10 @@ def _batches(job: Job) -> Iterator[Results]:
         raise Http404("The job has been deleted.")
     batches = turns.over(Results.from_bytes(storage.read(name), model) for name in names)
     return chain([next(batches)], batches)  # The first, while a failure can still be told by its status.
+
+
+def _scratch() -> IO[bytes]:
+    return tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)
 
 
 def _chunk_tables(job: Job) -> Iterator[Table]:

@@ -22,10 +22,9 @@ def option_field(option: Option) -> forms.Field:
         return forms.BooleanField(**common)
     if option.choices:
         choices = [("", "Automatic"), *((choice, str(choice).capitalize()) for choice in option.choices)]
-        return forms.TypedChoiceField(choices=choices, coerce=option.kind, **common)
-    low, high = option.bounds or (None, None)
-    field = forms.IntegerField if option.kind is int else forms.FloatField
-    return field(min_value=low, max_value=high, **common)
+        return forms.TypedChoiceField(choices=choices, coerce=lambda text: option.kind(text), **common)
+    common["min_value"], common["max_value"] = option.bounds or (None, None)
+    return (forms.IntegerField if option.kind is int else forms.FloatField)(**common)
 
 
 class SubmitForm(forms.Form):

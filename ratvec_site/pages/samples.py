@@ -24,7 +24,7 @@ def describe(job: Job, table: Table | None, parameters: QueryDict) -> dict[str, 
     inputs = list(job.samples.all())
     refused = [sample for sample in inputs if sample.refusal]
     page = Paginator(inputs, SAMPLES_A_PAGE).get_page(parameters.get("samples"))
-    rows = [{"sample": sample} for sample in page]
+    rows: list[dict[str, Any]] = [{"sample": sample} for sample in page]
     if table and len(inputs) > 1:
         counts = BySample(table)
         for row in rows:
