@@ -33,7 +33,7 @@ def spread(present: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def only_near_misses(present: np.ndarray, near: np.ndarray) -> np.ndarray:
-    """The families for which every sample that lacks them has a protein just short of the threshold."""
+    """The families for which every sample that lacks them has a near miss."""
     return (present | near).all(axis=1) & ~present.all(axis=1)
 
 

@@ -20,11 +20,11 @@ SAMPLES_A_PAGE = 40
 DIFFERENCES_A_PAGE = 15
 CELLS_A_FILE = 60_000  # A larger heat map is saved a page at a time.
 SETS = {
-    "varying": ("Differing", "missing from some sample"),
+    "varying": ("Differing", "not in every sample"),
     "core": ("Core", "in every sample"),
     "shared": ("Shared", "in several, not all"),
     "unique": ("Unique", "in one sample"),
-    "near": ("Near misses", "differ by near misses alone"),
+    "near": ("Near misses", "differ by these alone"),
     "groups": ("Between the groups", f"q of {FALSE_DISCOVERY_RATE} or less"),
 }
 DIFFERENCE_COLUMNS = (

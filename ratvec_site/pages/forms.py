@@ -23,6 +23,8 @@ def option_field(option: Option) -> forms.Field:
     if option.choices:
         choices = [("", "Automatic"), *((choice, str(choice).capitalize()) for choice in option.choices)]
         return forms.TypedChoiceField(choices=choices, coerce=lambda text: option.kind(text), **common)
+    if option.bounds:
+        common["widget"] = forms.NumberInput({"placeholder": "{:g} to {:g}".format(*option.bounds)})
     common["min_value"], common["max_value"] = option.bounds or (None, None)
     return (forms.IntegerField if option.kind is int else forms.FloatField)(**common)
 

@@ -17,7 +17,7 @@ SHADES = "#eef2f3", "#9ed5d0", "#54b0ac", "#1c8489", "#0a555f", "#f0b84f"
 SHADE_FLOORS = 1, 2, 4, 10  # Proteins.
 NEAR_MISS = -1  # The last shade.
 LEGEND = {0: "none", 1: "1", 2: "2\N{EN DASH}3", 3: "4\N{EN DASH}9", 4: "10+", NEAR_MISS: "near miss"}
-LETTER = 7  # A generous width of one, in pixels.
+LETTER = 8  # A generous width of one, in pixels.
 LONGEST_NAME, LONGEST_DESCRIPTION = 28, 64
 ROW, TREE = 20, 56
 OVERVIEW_WIDTH, OVERVIEW_COLUMNS, OVERVIEW_ROWS, NAMED_ROWS = 1100, 450, 80, 40
@@ -115,7 +115,7 @@ def _cells(
         text, words = str(count or ""), f"{count:,} protein{'' if count == 1 else 's'}"
         filters = {"family": family.id, "sample": sample}
         if misses and not count:
-            shade, text, words = NEAR_MISS, "?", f"none, but {misses:,} just short"
+            shade, text, words = NEAR_MISS, "?", "a near miss"
             filters = {"near_miss": family.id, "sample": sample}
         mark = (
             f"<title>{escape(family.name or family.id)} in {escape(sample)}: {words}</title>"
@@ -166,7 +166,9 @@ def _branches(tree: Tree, pitch: float, sideways: bool) -> str:
     strokes = []
     for first, second, distance, _ in tree.joins.tolist():
         (a, from_a), (b, from_b) = nodes[int(first)], nodes[int(second)]
-        level = 2 + (TREE - 8) * (1 - distance / tallest)
+        level = 2 + (TREE - 8) * (
+            1 - (distance / tallest) ** 0.5
+        )  # Or two species would flatten their strains.
         nodes.append(((a + b) / 2, level))
         x, y = (from_a, a) if sideways else (a, from_a)
         strokes.append(f"M{x:.1f} {y:.1f}{across}{level:.1f}{along}{b:.1f}{across}{from_b:.1f}")

@@ -83,7 +83,13 @@ def _entry(table: Table, entry: Entry, query: Query) -> dict[str, Any]:
     ]
     # The family that was asked for comes first, since a long list is cut short.
     families.sort(key=lambda each: each[0].id != query.family)
-    return {"row": entry.row, "description": entry.description, "families": families, "guesses": guesses[:2]}
+    return {
+        "row": entry.row,
+        "description": entry.description,
+        "families": families,
+        "guesses": guesses[:2],
+        "twin_has": [term for term, _ in table.facet("twin").of_row(index) if term.id == query.near_miss],
+    }
 
 
 def _statuses(job: Job) -> Iterator[dict[str, Any]]:

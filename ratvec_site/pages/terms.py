@@ -68,7 +68,7 @@ def filters(table: Table, query: Query) -> Iterator[dict[str, Any]]:
     """Those that the table's form has no field for."""
     for name in FILTERS:
         if name != "sample" and (id := getattr(query, name)):
-            term = table.facet("contender" if name == "near_miss" else name).term(id)
+            term = table.facet("family" if name == "near_miss" else name).term(id)
             if name == "ec" and id in ENZYMES:
                 term = Term(id, ENZYMES[id])
             yield {"name": name, "title": FILTER_TITLES.get(name, name.capitalize()), "term": term}

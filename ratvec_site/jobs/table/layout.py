@@ -5,8 +5,10 @@ json            Each row's cells and its description. The footer names the cells
 tsv             The rows as the download has them
 keys            KEYS, for each row
 order.NAME      A line for each row, whose bytes sort as that column should. Only a merge reads it.
+sketches        Each row's, for finding its twins. Only a merge reads it.
 terms.FACET     A JSON list of the facet's distinct terms
 links.FACET     LINK, in order of row
+links.twin      The families that a row lacks and a twin has, if there are several samples
 """
 
 import shutil
@@ -32,6 +34,7 @@ KEYS = np.dtype(
 LINK = np.dtype([("row", "<i4"), ("term", "<i4"), ("confidence", "<f8")])
 """A row has a term. Only families and contenders have a confidence."""
 PERHAPS = 0.1  # The confidence from which a family that was not assigned is worth naming.
+NEAR_MISS = 0.3  # And that from which its absence is in doubt.
 
 
 class Term(NamedTuple):

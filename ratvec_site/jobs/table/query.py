@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ratvec_site.jobs.table.layout import FACETS, NUMBERS, PERHAPS, RANKED, STATUSES
+from ratvec_site.jobs.table.layout import FACETS, NEAR_MISS, NUMBERS, RANKED, STATUSES
 
 if TYPE_CHECKING:
     from ratvec_site.jobs.table.reading import Entry, Table
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 SORTS = ("record", "status", *RANKED, *NUMBERS)
 FILTERS = {
     "family": "One of the assigned families, by id",
-    "near_miss": "A family that was weighed but not assigned, by id",
+    "near_miss": "A family that just missed, or that a nearly identical protein of the job has, by id",
     "clan": "A clan's id",
     "product": "A product, in full",
     "go": "A GO term's id",
@@ -102,7 +102,7 @@ def matching(table: Table, query: Query) -> np.ndarray:
 
 def _with_term(table: Table, name: str, id: str, confidence: float) -> np.ndarray:
     if name == "near_miss":
-        return table.facet("contender").having(id, PERHAPS)
+        return table.facet("contender").having(id, NEAR_MISS) | table.facet("twin").having(id)
     facet = table.facet(name)
     return facet.under(id) if name == "ec" else facet.having(id, confidence if name == "family" else 0)
 

@@ -110,9 +110,8 @@ class Table:
 
     def facet(self, name: str) -> Facet:
         if name not in self._facets:
-            self._facets[name] = Facet(
-                self.section(f"terms.{name}"), self.section(f"links.{name}"), len(self)
-            )
+            terms = self.section("terms.family" if name == "twin" else f"terms.{name}")
+            self._facets[name] = Facet(terms, self.section(f"links.{name}"), len(self))
         return self._facets[name]
 
     def entry(self, index: int) -> Entry:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ratvec_site.jobs.table.layout import PERHAPS, STATUSES
+from ratvec_site.jobs.table.layout import NEAR_MISS, STATUSES
 from ratvec_site.jobs.table.reading import Table
 
 
@@ -30,11 +30,16 @@ class BySample:
 
     @cached_property
     def near_misses(self) -> np.ndarray:
-        """Like `proteins`, for those that were weighed for the family and fell short."""
+        """Like `proteins`, for those that fell just short of the family, or whose twin has it."""
         contenders = self._table.facet("contender")
-        links = contenders.links[contenders.links["confidence"] >= PERHAPS]
+        links = contenders.links[contenders.links["confidence"] >= NEAR_MISS]
         family = np.array([self.families.numbers.get(id, -1) for id in contenders.numbers], int)
-        return self._count(family[links["term"]], self._sample[links["row"]], len(self.families))
+        twins = self._table.facet("twin").links
+        rows, terms = np.append(links["row"], twins["row"]), np.append(family[links["term"]], twins["term"])
+        rows, terms = np.divmod(
+            np.unique((rows * np.int64(len(self.families)) + terms)[terms >= 0]), max(len(self.families), 1)
+        )
+        return self._count(terms, self._sample[rows], len(self.families))
 
     def family_count(self, sample: int) -> int:
         return len(np.unique(self.families.links["term"][self._sample_of_link == sample]))

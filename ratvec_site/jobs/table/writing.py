@@ -13,6 +13,7 @@ import numpy as np
 import orjson
 
 from classifier.core.references import Family
+from classifier.output import twins
 from classifier.output.formats import FORMATS
 from classifier.output.predictions import Answer, Row
 from classifier.output.results import Results
@@ -46,11 +47,15 @@ def build(results: Results) -> bytes:
         sections[f"order.{name}"] = order = b"".join(map(cache(_natural), cells))
         keys[name] = _ranks(order)
     sections["keys"] = keys.tobytes()
+    sketches = twins.sketch([record.sequence for record in results.records])
+    sections["sketches"] = sketches.tobytes()
     for facet, links in _links(results).items():
         known: Known = {}
         numbered = [(row, _number(known, term), confidence) for row, term, confidence in links]
         sections[f"links.{facet}"] = np.array(numbered, LINK).tobytes()
         sections[f"terms.{facet}"] = _packed(known)
+    several = len({row.sample for row in rows}) > 1
+    sections["links.twin"] = _twins(sketches, keys, sections["links.family"]) if several else b""
     layout.write(file := io.BytesIO(), {name: io.BytesIO(s) for name, s in sections.items()}, Row._fields)
     return file.getvalue()
 
@@ -73,15 +78,29 @@ def merge(tables: Iterable[Table], file: IO[bytes], scratch: Callable[[], IO[byt
             keys["text_end"] += sections["text"].tell()
             keys["json_end"] += sections["json"].tell()
             joined += keys.tobytes()
-            for name in ("text", "json", "tsv", *(f"order.{name}" for name in RANKED)):
+            for name in ("text", "json", "tsv", "sketches", *(f"order.{name}" for name in RANKED)):
                 sections[name].write(table.section(name))
         for name in RANKED:
             (order := sections.pop(f"order.{name}")).seek(0)
             np.frombuffer(joined, KEYS)[name] = _ranks(order.read())
         sections["keys"].write(joined)
+        stored, twin_links = sections.pop("sketches"), sections["links.twin"]
+        if len(terms["sample"]) > 1:
+            stored.flush()
+            sections["links.family"].seek(0)
+            sketches = np.memmap(stored, np.uint32, "r").reshape(-1, twins.BINS)
+            twin_links.write(_twins(sketches, np.frombuffer(joined, KEYS), sections["links.family"].read()))
         for name, known in terms.items():
             sections[f"terms.{name}"].write(_packed(known))
         layout.write(file, sections, Row._fields)
+
+
+def _twins(sketches: np.ndarray, keys: np.ndarray, family_links: bytes) -> bytes:
+    own = np.frombuffer(family_links, LINK)
+    rows, families = twins.lacking(twins.group(sketches, np.array(keys["length"])), own["row"], own["term"])
+    links = np.zeros(len(rows), LINK)
+    links["row"], links["term"] = rows, families
+    return links.tobytes()
 
 
 def _number(known: Known, term: Term) -> int:

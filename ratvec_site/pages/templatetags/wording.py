@@ -53,6 +53,12 @@ def named(families: Iterable[Family | Term]) -> str:
 
 
 @register.filter
+def readable(description: str) -> bool:
+    """Prodigal's only repeats the gene's place, which the pages show in their own way."""
+    return bool(description) and not re.match(r"# \d+ # \d+ # -?1\b", description)
+
+
+@register.filter
 def percent(share: float | None) -> str:
     return f"{share:.1%}" if isinstance(share, int | float) else "\N{EN DASH}"
 

@@ -96,6 +96,7 @@ def protein_page(request: HttpRequest, job: Job, record: int) -> HttpResponse:
     context, table = _evidence(request, job, record), results.table(job)
     context |= overview.surroundings(table, request.GET, record)
     context |= {"job": job, "version": job.model, "locus": locus.describe(table, context["row"])}
+    context["twin_has"] = [term for term, _ in table.facet("twin").of_row(record - 1)]
     return render(request, "protein/page.html", context)
 
 

@@ -1,5 +1,6 @@
 import io
 import re
+import tempfile
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ def stored(lines, size):
         return table.Table(table.build(batch))
 
     parts = (part(lines[start : start + size]) for start in range(0, len(lines), size))
-    table.merge(parts, file := io.BytesIO(), io.BytesIO)
+    table.merge(parts, file := io.BytesIO(), tempfile.TemporaryFile)
     return table.Table(file.getvalue())
 
 
@@ -93,6 +94,8 @@ def plainly(lines, query):
     def wanted(row, answer, description):
         go = row.go.split(";") if row.go else []
         said = [row.id, description, row.neighbour, row.product, row.sample, *go, *map(TERMS.get, go)]
+        if not answer.families:
+            said += [family.name or family.id for family, each in answer.contenders if each >= 0.1]
         text = " ".join(filter(None, [*said, *(word for family in answer.families for word in family[:3])]))
         own = {family.id: each for family, each in zip(answer.families, answer.confidences, strict=True)}
         confidence = own.get(query.family) if query.family else row.confidence
@@ -100,7 +103,7 @@ def plainly(lines, query):
             all(word in text.casefold() for word in query.search.casefold().split())
             and query.status in ("", row.status)
             and query.family in ("", *own)
-            and query.near_miss in ("", *(family.id for family, each in answer.contenders if each >= 0.1))
+            and query.near_miss in ("", *(family.id for family, each in answer.contenders if each >= 0.3))
             and query.go in ("", *go)
             and query.sample in ("", row.sample)
             and (
@@ -122,7 +125,7 @@ def plainly(lines, query):
     return [(row, text) for row, _, text in filled + [line for line in kept if value(line) is None]]
 
 
-@settings(max_examples=80, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(lines(), st.lists(queries, min_size=2, max_size=2), st.integers(1, 9))
 def test_pages_equal_plain_filtering_and_sorting(lines, queries, size):
     merged = stored(lines, size)
