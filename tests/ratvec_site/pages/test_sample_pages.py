@@ -7,6 +7,7 @@ import pytest
 
 from classifier.output.results import Results
 from ratvec_site.catalogue.models import Build, Kind, ModelVersion
+from worker import tasks
 
 TRX, DHFR = "PF00085", "PF00186"
 
@@ -38,7 +39,8 @@ def ids(response):
 
 def test_each_input_has_a_row_that_says_what_it_was_taken_for(client, submit, work, fasta, contig):
     url = submit({"a.faa": fasta(TRX, DHFR, TRX), "blank.faa": b"", "c.fna": contig(4)}).get_absolute_url()
-    assert "1 of 3 samples done" in client.get(url).text
+    tasks.run_next()
+    assert "2 of 3 samples done" in client.get(url).text
     work()
     page = client.get(url)
     first, refused, called = page.context["samples"]
