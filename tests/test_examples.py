@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.services import contig
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -23,6 +25,15 @@ def test_proteins(run, small_reference, small_reference_fasta, small_model_path)
     pairs = list(zip(rows, small_reference.proteins, strict=True))
     assert all(row[0] == protein.id for row, protein in pairs)
     assert sum(row[2].split(";")[0] in protein.families for row, protein in pairs) > 0.95 * len(rows)
+
+
+def test_genomes(run, small_reference, small_model_path, tmp_path):
+    proteins = [protein.sequence for protein in small_reference.proteins[::20]]
+    for name in "ab":
+        (tmp_path / f"{name}.fna").write_bytes(contig(proteins, name))
+    lines = run("genomes.py", tmp_path, matrix := tmp_path / ".matrix", small_model_path)
+    assert [line.partition(" of ")[0] for line in lines] == ["a\t1 contig", "b\t1 contig"]
+    assert matrix.read_text().startswith("family\tfamily_name\ta\tb\nPF")
 
 
 def test_dna(run):

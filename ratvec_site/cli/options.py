@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
-from pathlib import Path
 from typing import TypeAlias
 
 from classifier.core.options import OPTIONS, Options
@@ -19,28 +18,6 @@ def positive(text: str) -> int:
 
 def add_threads(parser: ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, metavar="N", help="default: every core")
-
-
-def add_reference(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "references",
-        type=Path,
-        nargs="+",
-        metavar="REFERENCE",
-        help="FASTA with the family as each header's second word, or a file from UniProt, Pfam or SCOPe",
-    )
-    parser.add_argument(
-        "--labels",
-        type=Path,
-        metavar="TABLE",
-        help="columns id, family and optionally start, end; replaces the headers' labels",
-    )
-    parser.add_argument(
-        "--method",
-        choices=("default", "paper"),
-        default="default",
-        help="'paper' is the published pipeline, unchanged",
-    )
 
 
 def add_query(parser: ArgumentParser) -> None:

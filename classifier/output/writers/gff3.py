@@ -28,6 +28,7 @@ class Gff3(Writer):
         super().__init__(model, run)
         self._samples: list[str] = []
         self._ids: set[str] = set()  # Of the current sample.
+        self._circles: set[str] = set()
 
     def start(self) -> bytes:
         # No ##sequence-region lines: they are optional, and a repeated id would make them invalid.
@@ -39,6 +40,10 @@ class Gff3(Writer):
     def _lines(self, prediction: Prediction) -> Iterator[str]:
         record = prediction.record
         gene = self._new_id(record) if record.contig else None
+        if record.circle and record.contig not in self._circles:  # This lets a feature run past its end.
+            self._circles.add(record.contig)
+            attributes = f"ID=contig_region_{record.number};Is_circular=true"
+            yield f"{_seqid(record.contig)}\tRatVec\tregion\t1\t{record.circle}\t.\t.\t.\t{attributes}\n"
         if gene:
             yield from _gene_lines(prediction, gene)
         for number, region in enumerate(prediction.regions, 1):
@@ -60,9 +65,6 @@ class Gff3(Writer):
 def _gene_lines(prediction: Prediction, id: str) -> Iterator[str]:
     record, row, answer = prediction.record, prediction.row, prediction.answer
     seqid, spans, forward = _seqid(record.contig), record.spans, record.strand != "-"
-    if record.circle:
-        attributes = f"ID=contig_region_{record.number};Is_circular=true"
-        yield f"{seqid}\tRatVec\tregion\t1\t{record.circle}\t.\t.\t.\t{attributes}\n"
     left, right = (end in record.partial for end in ("53" if forward else "35"))
     attributes = _attributes(
         Name=record.id,

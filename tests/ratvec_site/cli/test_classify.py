@@ -12,9 +12,12 @@ from subprocess import PIPE
 
 import pytest
 
-from classifier import starter
+from classifier import load_model, starter
+from classifier.model import installed
 from classifier.model.archive import export_model
 from classifier.output.formats import FORMATS
+from ratvec_site.cli.bars import progress_bar
+from ratvec_site.cli.signals import stopping_cleanly
 from tests.services import RATVEC, until
 
 INPUTS = Path(__file__).parents[2] / "inputs"
@@ -68,6 +71,7 @@ def test_the_model_may_be_an_archive(ratvec, small_model_path, expected):
 
 
 def test_the_starter_is_the_default_and_says_what_it_lacks(ratvec, small_model, monkeypatch):
+    monkeypatch.setenv("RATVEC_DATA_DIR", ".")
     replace(small_model, manifest=small_model.manifest | {"source": starter.SOURCE}).save("starter")
     monkeypatch.setattr(starter, "starter_model", lambda progress: Path("starter"))
     ran = ratvec("classify", starter.EXAMPLE)
@@ -97,6 +101,9 @@ def test_a_fault_at_the_very_end_leaves_no_result(classify, proteins):
         ([CLEAN, "-o", "absent/out.tsv"], "absent/out.tsv: No such file"),
         ([CLEAN, "-o", "."], "Is a directory"),
         ([CLEAN, "-o", "new/"], "names a folder"),
+        ([CLEAN, "-o", "x.json"], "End the name in .jsonl"),
+        ([CLEAN, "-o", "x.tsv", "-o", "./x.tsv"], "twice"),
+        ([CLEAN, "--min-identity", "nan"], "--min-identity must be from 0 to 100"),
         ([CLEAN, "-m", "absent"], "absent does not exist"),
         ([CLEAN, "-m", "."], "not a model"),
         ([CLEAN, "-m", CLEAN], "not a model archive"),
@@ -163,3 +170,67 @@ def test_an_interrupt_is_quiet_and_leaves_nothing(command, tmp_path, number):
         process.send_signal(number)
         assert (process.communicate()[1], process.returncode) == (b"", 128 + number)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_swallowed_interrupt_still_stops_the_command():
+    with stopping_cleanly(), progress_bar() as progress:
+        with suppress(SystemExit):
+            signal.raise_signal(signal.SIGTERM)
+        with pytest.raises(SystemExit, match="143"):
+            progress("Learning", 0.5)
+
+
+def test_a_closed_standard_error_loses_no_output(command, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    ran = subprocess.run([*command, CLEAN, "-o", tmp_path / "a.tsv"], stdout=writer, stderr=writer)
+    os.close(writer)
+    closed = subprocess.run([*command, CLEAN], stdout=PIPE, preexec_fn=lambda: os.close(2))
+    assert (ran.returncode, closed.returncode) == (0, 0)
+    assert (tmp_path / "a.tsv").read_bytes() == closed.stdout and closed.stdout.count(b"\n") == 6
+
+
+def test_one_search_fills_every_output_as_its_extension_says(classify):
+    names = {f"x.{each.extension}": name for name, each in FORMATS.items()} | {
+        "x.GFF": "gff3",
+        "x.txt": "tsv",
+        "matrix.tsv": "tsv",
+    }
+    assert classify(CLEAN, *(part for name in names for part in ("-o", name))).status == 0
+    for name, format in names.items():
+        assert Path(name).read_bytes() == classify(CLEAN, "--format", format).out
+    assert classify(CLEAN, "--format", "jsonl", "-o", "x.json").status == 0
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_empty_input_may_be_allowed(classify, format):
+    ran = classify(INPUTS / "refused" / "empty.fasta", "--allow-empty", "--format", format)
+    assert ran.status == 0 and "The file is empty" in ran.err
+    assert format != "tsv" or (ran.out.startswith(b"record\t") and ran.out.count(b"\n") == 1)
+
+
+def test_a_folder_is_classified_around_its_refused_files_and_earlier_results(classify, contig):
+    Path("genome.fna").write_bytes(contig(12))
+    Path("empty.faa").touch()
+    Path("proteins.faa").write_bytes(CLEAN.read_bytes())
+    for _ in range(2):
+        ran = classify(".", "-o", "all.tsv")
+        assert ran.status == 0 and "empty.faa: Left out. The file is empty" in ran.err
+    assert "genome: 1 contig" in ran.err
+    alone = [line for name in ("genome.fna", "proteins.faa") for line in classify(name).out.splitlines()[1:]]
+    rows = Path("all.tsv").read_bytes().splitlines()[1:]
+    assert [row.split(b"\t")[1:] for row in rows] == [row.split(b"\t")[1:] for row in alone]
+    assert classify(".", "-o", "proteins.faa").status == 2
+
+
+def test_an_installed_model_is_found_by_name_or_as_the_default(
+    ratvec, classify, small_model_path, monkeypatch
+):
+    monkeypatch.setenv("RATVEC_DATA_DIR", ".")
+    Path(installed.LISTING).write_text(
+        installed.pack([installed.Installed("lab", 2, True, str(small_model_path), [])])
+    )
+    for model in [], ["-m", "lab"], ["-m", "lab:2"]:
+        assert ratvec("classify", CLEAN, *model).out == classify(CLEAN).out
+    assert "lab:2" in ratvec("classify", CLEAN, "-m", "lab:1").err
+    assert load_model("lab").manifest == load_model().manifest == load_model(small_model_path).manifest

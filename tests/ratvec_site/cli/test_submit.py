@@ -5,6 +5,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from classifier.output.formats import FORMATS
 from ratvec_site.cli import client
 from tests.services import free_port
 
@@ -57,6 +58,30 @@ def test_the_result_equals_that_of_classify(ratvec, service, expected):
     ran = ratvec("submit", CLEAN, "--server", f"{service.url}/api/v1/", "-o", "out.jsonl", "--neighbours", 2)
     assert ran.err.endswith("5 assigned, 0 unassigned, 0 skipped.\n")
     assert Path("out.jsonl").read_bytes() == expected(CLEAN.read_bytes(), "jsonl", "clean", neighbours=2)
+
+
+def test_samples_give_the_bytes_of_classify_in_every_format(ratvec, service, small_model_path, contig):
+    for folder, count in ("in/b", 12), ("in/a", 9):
+        Path(folder).mkdir(parents=True)
+        Path(folder, "contigs.fasta").write_bytes(contig(count))
+    Path("in/notes.md").write_text("# Of 2 strains")
+    inputs = INPUTS / "genes.fna", "in", INPUTS / "bins.tar.gz", "--min-identity", 60
+    outputs = {side: [f"--output={side}.{each.extension}" for each in FORMATS.values()] for side in "xy"}
+    here = ratvec("classify", *inputs, "-m", small_model_path, *outputs["x"])
+    there = ratvec("submit", *inputs, "--server", service.url, *outputs["y"])
+    for each in FORMATS.values():
+        assert Path(f"x.{each.extension}").read_bytes() == Path(f"y.{each.extension}").read_bytes(), each
+    assert (
+        Path("y.matrix.tsv")
+        .read_text()
+        .startswith("family\tfamily_name\tgenes\ta_contigs\tb_contigs\ta\tb\n")
+    )
+    assert {line for line in here.err.splitlines() if "% " not in line} <= set(there.err.splitlines())
+
+
+def test_an_empty_input_may_be_allowed(ratvec, service):
+    ran = ratvec("submit", INPUTS / "refused" / "empty.fasta", "--server", service.url, "--allow-empty")
+    assert ran.status == 0 and ran.out.startswith(b"record\t") and ran.out.count(b"\n") == 1
 
 
 def test_standard_input_may_be_a_pipe(service, expected):
