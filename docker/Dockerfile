@@ -11,7 +11,7 @@ RUN pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source
 RUN pip install --no-cache-dir --no-deps /source
 
-RUN useradd --system --uid 10001 ratvec && install -d -o ratvec -m 700 /data
+RUN useradd --system --uid 10001 ratvec && install -d -o ratvec -m 700 /data /backups
 USER 10001
 ENV RATVEC_DATA_DIR=/data
 VOLUME /data

@@ -21,6 +21,9 @@ x-ratvec: &ratvec
     RATVEC_KEEP_DAYS:
     RATVEC_MAX_ACTIVE_JOBS:
     RATVEC_MAX_STORED_PROTEINS:
+    RATVEC_MAX_STORED_BYTES:
+    EMAIL_URL:
+    RATVEC_EMAIL_FROM:
 
 services:
   web:
@@ -33,7 +36,7 @@ services:
     healthcheck:
       test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/healthz', trust_env=False).raise_for_status()"]
       interval: 10s
-      start_period: 10m # The first start builds the starter model.
+      start_period: 5m # An upgrade migrates the database first.
 
   worker:
     <<: *ratvec
@@ -44,6 +47,15 @@ services:
       test: [CMD, ratvec, worker, --check]
       interval: 30s
       start_period: 5m # The first start compiles the kernels.
+
+  # Run only by name. It starts neither web nor worker, which would fill the database before a restore.
+  tools:
+    <<: *ratvec
+    profiles: [tools]
+    restart: "no"
+    volumes: ["data:/data", "backups:/backups"]
+    depends_on:
+      postgres: { condition: service_healthy }
 
   postgres:
     image: postgres:17
@@ -68,5 +80,6 @@ services:
       interval: 5s
 
 volumes:
+  backups:
   data:
   postgres:

@@ -252,6 +252,25 @@ class Service:
             raise RuntimeError(f"{response.status_code} {response.text}")
         return response.headers["Location"]
 
+    @contextmanager
+    def stalled(self, uploads=0, downloads=0, path=""):
+        """Clients that stop in the middle of an upload, or of downloading `path`. Yields their sockets."""
+        upload = (
+            "POST /api/v1/jobs/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10000000\r\n"
+            "Content-Type: multipart/form-data; boundary=b\r\n\r\n"
+            '--b\r\nContent-Disposition: form-data; name="file"; filename="a.faa"\r\n\r\n>a\nMKV'
+        )
+        download = f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+        with ExitStack() as stack:
+            clients = []
+            for request in [upload] * uploads + [download] * downloads:
+                clients.append(client := stack.enter_context(socket.socket()))
+                client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+                client.settimeout(90)
+                client.connect(("127.0.0.1", self.port))
+                client.sendall(request.encode())
+            yield clients
+
     def state(self, job, wait=0):
         return self.http.get(job, params={"wait": wait}).raise_for_status().json()
 

@@ -6,6 +6,7 @@ from rest_framework import serializers as s
 
 from classifier.errors import InputError
 from classifier.output.predictions import NEIGHBOUR_KEYS, Neighbour, Region, Row
+from ratvec_site.api.comparison import Compared
 from ratvec_site.api.declared import FiniteField, chosen_option_fields, described, option_fields
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs import submission, table, waiting
@@ -74,6 +75,10 @@ class FilterSerializer(s.Serializer):
 
     def get_fields(self) -> dict[str, s.Field]:
         return super().get_fields() | {name: _text(f"{meaning}.") for name, meaning in table.FILTERS.items()}
+
+
+class GroupsSerializer(s.Serializer):
+    groups = _text("A letter for each of `samples`, in their order: `a`, `b`, or `-` for neither group.")
 
 
 # Answers
@@ -154,6 +159,7 @@ class ModelSerializer(s.ModelSerializer):
 
 # The rest only describe: the classifier's own objects are sent as they are.
 
+ComparedSerializer = described(Compared)
 UsageSerializer = described(Usage)
 RowSerializer = described(Row, description=s.CharField(allow_blank=True))
 NeighbourSerializer = described(Neighbour, NEIGHBOUR_KEYS)
@@ -172,11 +178,14 @@ class FamilyCountSerializer(s.Serializer):
     proteins = s.IntegerField()
 
 
-def paged(item: type[s.Serializer]) -> type[s.Serializer]:
+def paged(item: type[s.Serializer], **more: s.Field) -> type[s.Serializer]:
     fields = {
         "count": s.IntegerField(),
         "next": s.CharField(allow_null=True),
         "previous": s.CharField(allow_null=True),
         "results": item(many=True),
     }
-    return type(item.__name__.replace("Serializer", "PageSerializer"), (s.Serializer,), fields)
+    return type(item.__name__.replace("Serializer", "PageSerializer"), (s.Serializer,), fields | more)
+
+
+ComparisonSerializer = paged(ComparedSerializer, samples=s.ListField(child=s.CharField(allow_blank=True)))

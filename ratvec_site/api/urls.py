@@ -15,6 +15,7 @@ urlpatterns = [
     path("v1/jobs/<uuid:id>/predictions/", views.Predictions.as_view(), name="predictions"),
     path("v1/jobs/<uuid:id>/predictions/<int:record>/", views.OnePrediction.as_view(), name="prediction"),
     path("v1/jobs/<uuid:id>/families/", views.Families.as_view(), name="families"),
+    path("v1/jobs/<uuid:id>/comparison/", views.Compare.as_view(), name="comparison"),
     path("v1/jobs/<uuid:id>/results.<str:result_format>", views.Download.as_view(), name="results"),
     path("v1/usage/", views.Usage.as_view(), name="usage"),
     path("v1/models/", views.Models.as_view(), name="models"),

@@ -14,8 +14,10 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from classifier.output.formats import FORMATS, as_object
+from ratvec_site import turns
 from ratvec_site.accounts.callers import Caller
 from ratvec_site.api import serializers as shapes
+from ratvec_site.api.comparison import Comparison
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs import access, operations, quotas, results, submission, waiting
 from ratvec_site.jobs.table import Query
@@ -172,6 +174,22 @@ class Families(View):
         """The assigned families of a finished job, largest first."""
         counts = results.table(access.to_view(self.caller, id)).family_counts()
         return self.page_of(counts, lambda page: [count._asdict() for count in page])
+
+
+class Compare(View):
+    @documented(
+        "compareSamples",
+        {200: shapes.ComparisonSerializer},
+        parameters=[shapes.GroupsSerializer, shapes.PagingSerializer],
+    )
+    def get(self, request: Request, id: UUID) -> Response:
+        """Families by samples, largest first. With `groups`, those that vary, the clearest first."""
+        table = results.table(access.to_view(self.caller, id))
+        turns.take()
+        compared = Comparison(table, **valid(shapes.GroupsSerializer, request.query_params.dict()))
+        page = self.page_of(compared.families, lambda some: [compared.row(each)._asdict() for each in some])
+        page.data["samples"] = compared.samples.names
+        return page
 
 
 class Download(View):

@@ -45,7 +45,7 @@ def submit(
     caller.admit()
     if not files:
         raise samples.none_usable([])
-    options, uploads = Options(**chosen), list(map(Upload, files if isinstance(files, Sequence) else [files]))
+    options, uploads = Options(**chosen), list(map(Upload, files))
     key, fingerprint = None, ""
     if idempotency_key:
         fingerprint = _fingerprint(uploads, model, name, options)

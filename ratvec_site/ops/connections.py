@@ -12,6 +12,7 @@ from gunicorn.workers.gthread import ThreadWorker
 from ratvec_site import turns
 
 SILENCE = 300  # Seconds that a client may send or take nothing, in the middle of a request.
+_AHEAD = 256_000  # Bytes made for a client that is not taking them. The system would queue megabytes.
 _SHORT = 256_000  # Bytes. A request that moves more goes on in turns.
 
 
@@ -53,6 +54,7 @@ class Worker(ThreadWorker):
     def handle(self, conn: Any) -> Any:
         if not isinstance(conn.sock, ClientSocket):
             conn.sock = ClientSocket(fileno=conn.sock.detach())
+            conn.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _AHEAD)
         conn.sock.moved = 0
         if not (stays_open := super().handle(conn)):
             # Left to gunicorn, the thread that accepts all connections would wait for this client to close.

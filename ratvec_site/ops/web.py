@@ -36,6 +36,7 @@ class Server(BaseApplication):
             "worker_class": "ratvec_site.ops.connections.Worker",
             "threads": THREADS,
             "worker_connections": 2 * THREADS,
+            "limit_request_line": 8190,  # The most: groups of samples have a letter for each.
             "sendfile": False,  # It would wait for a client without stepping aside.
             "graceful_timeout": 3,
             "keepalive": 75,  # Longer than clients and proxies keep an idle connection.

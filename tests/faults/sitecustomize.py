@@ -1,7 +1,7 @@
 """Makes faults happen at a known moment. Python loads it in processes with this folder on PYTHONPATH.
 
-A record named `poison` kills its process. While FAULTS/closed exists, a record named `hold` and any
-build wait, each leaving FAULTS/held-PID. While FAULTS/full exists, stored files go to /dev/full.
+A record named `poison` kills its process. While FAULTS/closed exists, a record or a sample named `hold`
+and any build wait, each leaving FAULTS/held-PID. While FAULTS/full exists, stored files go to /dev/full.
 """
 
 import os
@@ -29,6 +29,12 @@ def faulty_classify_batch(model, records, options):
     return classify_batch(model, records, options)
 
 
+def faulty_read_sample(file, name, *more):
+    if name == "hold":
+        hold()
+    return read_sample(file, name, *more)
+
+
 def faulty_build(*arguments, **options):
     hold()
     return build(*arguments, **options)
@@ -45,6 +51,8 @@ real_open, os.open = os.open, faulty_open
 if "worker.pool" in sys.orig_argv:
     module = __import__("classifier.methods.classifying", fromlist=["*"])
     classify_batch, module.classify_batch = module.classify_batch, faulty_classify_batch
+    module = __import__("classifier.reading.samples", fromlist=["*"])
+    read_sample, module.read_sample = module.read_sample, faulty_read_sample
 if "worker.builder" in sys.orig_argv:
     module = __import__("classifier.methods.building", fromlist=["*"])
     build, module.build = module.build, faulty_build

@@ -16,6 +16,7 @@ from ratvec_site.jobs.models import Job
 
 OPEN = {"/healthz", "/readyz", "/metrics", "/api/v1/schema/", "/api/v1/docs/", "/account/sign-in/"}
 ARGUMENTS = {"record": 1, "result_format": "tsv", "name": "small", "number": 1, "token_id": 1}
+ARGUMENTS |= {"facet": "family", "format": "tsv"}
 
 
 def routes(resolver=None, prefix="/"):
@@ -54,10 +55,25 @@ def readings(job):
 
 
 @pytest.fixture
-def job(submit, work, alice):
-    job = submit(user=alice, name="confidential")
-    work()
-    return job
+def finish(submit, work, proteins):
+    """Call it for a finished job that has every page."""
+
+    def finish(user=None):
+        job = submit({"a.faa": proteins(3), "b.faa": proteins(2)}, user, name="confidential")
+        work()
+        return job
+
+    return finish
+
+
+@pytest.fixture
+def job(finish, alice):
+    return finish(alice)
+
+
+@pytest.fixture
+def finished_job(finish):
+    return finish()
 
 
 @pytest.fixture

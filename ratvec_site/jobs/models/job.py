@@ -171,14 +171,6 @@ class Job(models.Model):
         elapsed = max((timezone.now() - self.started_at).total_seconds(), 0)
         return round(elapsed * (self.total - self.done) / (self.done - self.done_at_start))
 
-    @property
-    def neighbours(self) -> int:
-        return self.options.neighbours
-
-    @property
-    def sensitive(self) -> bool:
-        return self.options.sensitive
-
     def open_model(self) -> Model:
         """The very model that its results refer to, which may be outdated by now."""
         return self.model.open(self.model_key)

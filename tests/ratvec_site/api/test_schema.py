@@ -23,6 +23,11 @@ CONFIG = """
 include-operation-id = "submitJob"
 # No schema can say that text is FASTA, or that a model exists.
 checks.positive_data_acceptance.expected-statuses = ["2xx", "422"]
+
+[[operations]]
+include-operation-id = "compareSamples"
+# Nor how many samples a job has.
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404"]
 """
 
 
@@ -89,7 +94,6 @@ def token(service):
 
 def test_a_token_in_the_docs_pages_first_box_makes_a_private_job(page, service, token, proteins):
     def choose_file():
-        page.get_by_role("button", name=re.compile("Add .*item")).click()
         page.set_input_files(
             "[type=file]", {"name": "a.faa", "mimeType": "text/plain", "buffer": proteins(2)}
         )

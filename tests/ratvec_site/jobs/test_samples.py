@@ -119,3 +119,22 @@ def test_the_parts_of_a_split_chunk_keep_their_numbers(submit, proteins):
 def test_pasted_text_is_named_for_its_first_record(submit, proteins):
     assert [submit(text).name for text in (proteins(1), proteins(3))] == ["p1", "p1 and 2 more"]
     assert submit(b"MKVLAAGIEELKDWYHH").name == "MKVLAAGIEELK…" == Job.objects.first().name
+
+
+def test_the_api_compares_samples(submit, work, small_reference, client):
+    one, other = (
+        next(f">p\n{p.sequence}\n".encode() for p in small_reference.proteins if list(p.families) == [family])
+        for family in ("PF00085", "PF00121")
+    )
+    job = submit({f"{name}.faa": one * 2 + other * (name < "d") for name in "abcdef"})
+    work()
+    path = f"/api/v1/jobs/{job.id}/comparison/"
+    whole = client.get(path).json()
+    assert whole["samples"] == list("abcdef")
+    assert [(row["family"], row["spread"], row["proteins"]) for row in whole["results"]] == [
+        ("PF00085", "core", [2] * 6),
+        ("PF00121", "shared", [1, 1, 1, 0, 0, 0]),
+    ]
+    [differing] = client.get(path, {"groups": "aaabbb"}).json()["results"]
+    assert (differing["family"], differing["p"]) == ("PF00121", pytest.approx(0.1))
+    assert "6 samples" in client.get(path, {"groups": "ab"}).json()["detail"]

@@ -14,10 +14,12 @@ COMPOSE = Path(__file__).parents[3] / "docker" / "compose.yaml"
 
 @pytest.fixture
 def config(installed):
-    def config(**variables):
-        command = [installed(program, "docker-compose"), "-f", COMPOSE, "--env-file", "/dev/null", "config"]
+    def config(*options, **variables):
+        command = [installed(program, "docker-compose"), "-f", COMPOSE, "--env-file", "/dev/null", *options]
         environment = clean_environment() | variables
-        return subprocess.run([*command, "--format=json"], env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            [*command, "config", "--format=json"], env=environment, capture_output=True, text=True
+        )
 
     return config
 
@@ -25,6 +27,14 @@ def config(installed):
 def test_there_is_no_built_in_password(config):
     refused = config(POSTGRES_PASSWORD="")
     assert refused.returncode and "POSTGRES_PASSWORD" in refused.stderr
+
+
+def test_its_tools_reach_the_data_and_a_place_for_backups_and_start_no_service(config):
+    parts = json.loads(config("--profile=tools", POSTGRES_PASSWORD="made-up").stdout)["services"]
+    tools, web = parts["tools"], parts["web"]
+    assert tools["environment"] == web["environment"] and list(tools["depends_on"]) == ["postgres"]
+    [data, backups] = tools["volumes"]
+    assert [data] == web["volumes"] and backups["target"] in COMPOSE.with_name("Dockerfile").read_text()
 
 
 def test_its_commands_and_health_checks_work(config, new_service_with_model, proteins, expected):

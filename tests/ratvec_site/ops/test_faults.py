@@ -157,6 +157,23 @@ builds.submit(models.Build(name="{name}"), [("reference", File(open("{path}", "r
 """
 
 
+SUBSCRIBE = """
+from django.contrib.auth.models import User
+from ratvec_site.accounts.models import Subscription
+User.objects.update(email="a@example.org")
+Subscription.objects.create(user=User.objects.get())
+"""
+OUTBOX = "from ratvec_site.jobs.models import Notice; print([each.state for each in Notice.objects.all()])"
+# To the database, that is the same as every time it holds being ahead.
+CLOCK_SET_BACK = """
+from datetime import timedelta
+from django.db.models import F
+from ratvec_site.jobs.models import Chunk, Job, Lane, Worker
+for kind, column in ((Chunk, "beat_at"), (Job, "served_at"), (Lane, "served_at"), (Worker, "seen_at")):
+    kind.objects.update(**{column: F(column) + timedelta(days=1)})
+"""
+
+
 def result(site, job):
     return site.service.results(job, seconds=60)
 
@@ -181,6 +198,15 @@ def test_sigkill_mid_job_and_mid_build(site, victim, fasta, undisturbed, other_r
     assert result(site, job) == undisturbed
     [built] = until(lambda: site.models(victim), 60)
     assert built["checksum"] == Model.open(other_model_path).manifest["checksum"]
+
+
+def test_sigkill_while_genes_are_called(site, proteins, contig):
+    files = {"a.faa": proteins(5), "hold.fna": contig(8), "empty.faa": b"", "b.fna": contig(5, "other")}
+    undisturbed = result(site, site.service.submit(files))
+    site.close()
+    job = site.service.submit(files)
+    site.kill("process")
+    assert result(site, job) == undisturbed and b"\thold\tcontig\t" in undisturbed
 
 
 def test_default_settings_resume_within_a_minute(killed_with_default_settings, undisturbed):
@@ -210,6 +236,44 @@ def test_a_pool_that_stops_answering_is_replaced(site, fasta, undisturbed):
     os.kill(site.pool(), signal.SIGSTOP)
     assert result(site, site.service.submit(fasta)) == undisturbed
     assert "does not answer" in site.worker.log.read_text()
+
+
+@pytest.mark.parametrize("site", ["embedded"], indirect=True)
+def test_a_hung_step_is_ended_and_an_email_outlasts_a_restart(site, smtp, proteins, expected):
+    service, fasta = site.service, proteins(1).replace(b">p1 ", b">hold ")
+    mail = {"EMAIL_URL": f"smtp://127.0.0.1:{smtp.port}", "RATVEC_EMAIL_FROM": "ratvec@example.org"}
+    site.worker.kill()
+    worker, smtp.refusal = service.worker(1, RATVEC_HUNG_SECONDS="3", **mail).start(), "451 Later"
+    try:
+        service.sign_in("alice")
+        service.python(SUBSCRIBE)
+        site.close()
+        job = service.submit(fasta)
+        [hung] = site.held()
+        until(lambda: hung not in worker.pids())
+        site.open()
+        assert result(site, job) == expected(fasta) and "in faulty_classify_batch" in worker.log.read_text()
+        until(lambda: "email was not sent" in worker.log.read_text())
+        worker.kill()
+        smtp.refusal = None
+        worker.launch()
+        until(lambda: smtp.received)
+        worker.process.terminate()
+        worker.process.wait()
+        assert service.python(OUTBOX) == "['done']" and [to for to, _ in smtp.received] == [["a@example.org"]]
+    finally:
+        worker.kill()
+        del service.http.headers["Authorization"]
+
+
+def test_a_clock_set_back(site, fasta, undisturbed):
+    job = site.halfway(fasta)
+    site.worker.kill()
+    site.service.python(CLOCK_SET_BACK)
+    assert not site.ready()["worker"]
+    site.open()
+    site.start()
+    assert result(site, job) == undisturbed
 
 
 @only_postgres
@@ -312,7 +376,7 @@ def test_a_damaged_model_file(site, fasta, undisturbed, other_model_path):
     site.service.run("models", "import", other_model_path, "--name", "fragile")
     [folder] = set(site.service.data.glob("files/models/*")) - before
     assert result(site, site.service.submit(fasta, model="fragile"))  # Now it is mapped and trusted.
-    with (folder / "residues.npy").open("r+b") as file:
+    with max(folder.iterdir(), key=lambda path: path.stat().st_size).open("r+b") as file:
         file.seek(200)
         file.write(b"damage")
     assert "damaged" in site.service.wait(site.service.submit(fasta, model="fragile"))["error"]

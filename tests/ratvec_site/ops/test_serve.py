@@ -1,4 +1,5 @@
 import gzip
+import http.client
 import re
 import signal
 import socket
@@ -58,6 +59,33 @@ def test_simultaneous_callers_each_get_their_own_job_and_retries_share_one(servi
         jobs, tables = zip(*pool.map(call, counts), strict=True)
     assert len(set(jobs)) == 10
     assert list(tables) == [expected(proteins(count)) for count in counts]
+
+
+def test_stalled_clients_hold_up_nobody(service, proteins, expected):
+    job = service.submit((b">" + b"x" * 400 + b"\n") * 5000)  # Its table has 2 MB.
+    table = service.results(job)
+    with service.stalled(200, 200, f"{job}results.tsv") as clients:
+        assert {client.recv(12, socket.MSG_PEEK) for client in clients[200:]} == {b"HTTP/1.1 200"}
+        assert [service.http.get(path, timeout=30).status_code for path in ("/readyz", "/")] == [200, 200]
+        assert service.results(service.submit(proteins(3))) == expected(proteins(3))
+        (resumed := http.client.HTTPResponse(clients[-1])).begin()
+        assert resumed.read() == table
+    assert " ERROR " not in service.logs()
+
+
+@only_embedded
+def test_refused_clients_that_never_close_hold_up_nobody(service):
+    with service.stalled(downloads=100, path="not a path") as clients:
+        assert {client.recv(12) for client in clients} == {b"HTTP/1.1 400"}
+        assert service.http.get("/healthz", timeout=30).is_success  # Each once took two seconds.
+
+
+@only_embedded
+def test_many_large_uploads_at_once_all_get_the_database(service):
+    fasta = b">a " + b"word " * 200_000 + b"\nMKVLAAGIEELK\n"
+    with ThreadPoolExecutor(100) as pool:
+        jobs = list(pool.map(service.submit, [fasta] * 100))
+    assert service.wait(jobs[-1])["status"] == "finished" and "locked" not in service.logs()
 
 
 @only_embedded

@@ -3,7 +3,7 @@ const docs = document.getElementById("docs");
 // Swagger UI would fill a form's fields with made-up values, such as "string", and send those.
 function startBlank(schema) {
   for (const field of Object.values(schema.components.schemas.SubmissionRequest.properties)) {
-    if (!("default" in field)) field.example = field.type === "array" ? [] : "";
+    if (!("default" in field)) field.example = field.type === "array" ? [""] : "";
   }
   return schema;
 }
