@@ -1,7 +1,8 @@
 """Many clients at once on a throwaway service: python -m benchmarks.load DATA MODEL
 
-Jobs are of mixed sizes. Some are compressed, refused, sent twice, cancelled or deleted. A job is
-lost unless it ends with exactly the rows that `ratvec classify` gives. Memory is read from /proc.
+Jobs are of mixed sizes. Some are compressed, refused, sent twice, cancelled or deleted, and some have
+several samples or contigs. A job is lost unless it ends with exactly the rows that `ratvec classify`
+gives. Memory is read from /proc.
 """
 
 import argparse
@@ -11,18 +12,19 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import httpx
 
 from benchmarks.datasets import write_mixture
-from benchmarks.service import row, table
-from tests.services import SETUPS, Server, Service, throwaway
+from benchmarks.service import megabytes, row, table
+from tests.services import SETUPS, Service, contig, throwaway
 
 SIZES = {1: 50, 10: 30, 100: 17, 1000: 2.5, 5000: 0.5}  # Proteins, and percent of the jobs.
-KINDS = {"plain": 65, "compressed": 10, "twice": 10, "refused": 5, "cancelled": 5, "deleted": 5}
+KINDS = {"plain": 52, "compressed": 10, "twice": 10, "refused": 5, "cancelled": 5, "deleted": 5}
+KINDS |= {"samples": 8, "contigs": 5}
+ASSEMBLIES, GENES = 5, 30
 
 
 class Load:
@@ -31,6 +33,12 @@ class Load:
         fasta = write_mixture(data, 2 * max(SIZES), service.folder / "pool.fasta")
         self.entries = [b">" + entry for entry in fasta.read_bytes().split(b">")[1:]]
         self.rows = unnumbered(service.run("classify", fasta, "-m", model).stdout)
+        proteins = ["".join(entry.decode().splitlines()[1:]) for entry in self.entries[: ASSEMBLIES * GENES]]
+        self.assemblies = []
+        for number in range(ASSEMBLIES):
+            (path := service.folder / f"{number}.fna").write_bytes(contig(proteins[number::ASSEMBLIES]))
+            rows = unnumbered(service.run("classify", path, "-m", model).stdout)
+            self.assemblies.append(((path.name, path.read_bytes()), rows))
         self.statuses: list[int] = []
 
     def call(self, method: str, path: str, **options: Any) -> httpx.Response:
@@ -53,7 +61,15 @@ class Load:
         fasta = b"".join(self.entries[chosen])
         if kind in ("compressed", "refused"):
             fasta = gzip.compress(fasta, 1)[: -10 if kind == "refused" else None]
-        upload = {"files": {"file": fasta}, "headers": {"Idempotency-Key": str(seed)}}
+        files, rows = [("pool.fasta", fasta)], self.rows[chosen]
+        if kind == "samples":
+            files += [("empty.faa", b""), ("again.faa", fasta)]
+            rows += [each.replace("\tpool\t", "\tagain\t") for each in rows]
+        if kind == "contigs":
+            for file, genes in chance.sample(self.assemblies, 2):
+                files.append(file)
+                rows += genes
+        upload = {"files": [("file", file) for file in files], "headers": {"Idempotency-Key": str(seed)}}
         answer = self.call("POST", "/api/v1/jobs/", **upload)
         if kind == "refused":
             return answer.status_code == 422
@@ -69,20 +85,11 @@ class Load:
             if time.monotonic() > deadline:
                 return False
         self.call("GET", chance.choice([f"{job}predictions/?sort=-confidence", job.removeprefix("/api/v1")]))
-        return unnumbered(self.call("GET", f"{job}results.tsv").text) == self.rows[chosen]
+        return unnumbered(self.call("GET", f"{job}results.tsv").text) == rows
 
 
 def unnumbered(tsv: str) -> list[str]:
     return [line.partition("\t")[2] for line in tsv.splitlines()[1:]]
-
-
-def megabytes(server: Server) -> int:
-    """Of all its processes, with shared pages counted once and the mapped model left out."""
-    total = 0
-    for pid in server.pids():
-        with suppress(OSError, IndexError):
-            total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss_Anon:")[1].split()[0])
-    return total // 1024
 
 
 def run(setup: str, args: argparse.Namespace) -> bool:

@@ -4,22 +4,28 @@ latency     one protein from POST to result, on an idle service and beside a lar
 throughput  a job from upload to download, against `ratvec classify`
 pages       each page, endpoint and download format, for jobs of 1, 5,000 and --large proteins
 workers     one and two workers of one process each
+genomes     a job of several assemblies, and one of --samples small files, against `ratvec classify`
+stalls      probes and pages beside stalled uploads and downloads, and beside many uploads at once
 database    what the database spends on a chunk, and so how many processes it can feed
 """
 
 import argparse
+import random
+import select
+import socket
 import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from benchmarks.datasets import write_mixture
 from classifier.output.formats import FORMATS
-from tests.services import SETUPS, Service, throwaway, until
+from tests.services import SETUPS, Server, Service, throwaway, until
 
 HOUR = 3600
 
@@ -27,14 +33,14 @@ HOUR = 3600
 DATABASE_PROBE = """
 import io, time
 from django.db import connection
-from classifier.classify import classify_batch
+from classifier.methods.classifying import classify_batch
 from ratvec_site.accounts.callers import Caller
-from ratvec_site.jobs import queue, submission
+from ratvec_site.jobs import queue, reading, submission
 
-submission.CHUNK_RESIDUES = 1
+reading.CHUNK_RESIDUES = 1
 for number in range(10):
-    job = submission.submit(Caller(address=str(number)), io.BytesIO(b">p\\nMKVLAAGIEELK\\n" * 50))
-results = classify_batch(job.model.open(), submission.read_chunk(job.chunks.first()))
+    job = submission.submit(Caller(address=str(number)), [io.BytesIO(b">p\\nMKVLAAGIEELK\\n" * 50)])
+results = classify_batch(job.open_model(), reading.read_chunk(job.chunks.first()))
 spent = []
 
 def timed(function):
@@ -75,6 +81,20 @@ def table(*headings: str) -> None:
     row(*["---"] * len(headings))
 
 
+def megabytes(server: Server) -> int:
+    """Of all its processes, with shared pages counted once and the mapped model left out."""
+    total = 0
+    for pid in server.pids():
+        with suppress(OSError, IndexError):
+            total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss_Anon:")[1].split()[0])
+    return total // 1024
+
+
+def has_answer(client: socket.socket) -> bool:
+    (poll := select.poll()).register(client, select.POLLIN)
+    return bool(poll.poll(0))
+
+
 class Benchmark:
     def __init__(self, args: argparse.Namespace, service: Service, scratch: Path) -> None:
         self.args, self.service = args, service
@@ -84,7 +104,7 @@ class Benchmark:
 
     def submit(self, count: int) -> str:
         with self.fasta(count).open("rb") as file:
-            return self.service.submit(file)
+            return self.service.submit({self.fasta(count).name: file})
 
     def one_protein(self, fasta: bytes) -> float:
         return timed(lambda: self.service.results(self.service.submit(fasta)))[0]
@@ -190,6 +210,65 @@ class Benchmark:
                 seconds = timed(self.service.wait, self.submit(count), HOUR)[0]
             row(workers, seconds, round(count / seconds))
 
+    def genomes(self) -> None:
+        entries, folder = self.fasta(5000).read_bytes().split(b">")[1:], self.service.folder / "samples"
+        folder.mkdir()
+        for number in range(self.args.samples):
+            chosen = random.Random(number).sample(entries, 100)
+            (folder / f"{number:04}.faa").write_bytes(b">" + b">".join(chosen))
+        table(
+            *("Files", "proteins", "upload (s)", "work", "ratvec classify", "same bytes"),
+            *("slowest page (s)", "one protein meanwhile (s)", "most memory (MB)"),
+        )
+        for paths in filter(None, (self.args.genomes, sorted(folder.iterdir()))):
+            out = self.service.folder / "out.tsv"
+            local = timed(self.service.run, "classify", *paths, "-m", self.args.model, "-o", out)[0]
+            with self.running():
+                upload, job = timed(self.service.submit, {path.name: path.read_bytes() for path in paths})
+                start, waits, memory = time.perf_counter(), [0.0], [0]
+                while (state := self.service.state(job, wait=3))["status"] in ("queued", "running"):
+                    waits.append(self.one_protein(self.singles[0]))
+                    memory.append(sum(map(megabytes, self.service.servers)))
+                work = time.perf_counter() - start
+            page = job.removeprefix("/api/v1")
+            slowest = max(
+                timed(self._get, path)[0] for path in (page, f"{page}comparison/", f"{job}comparison/")
+            )
+            same = self.service.results(job) == out.read_bytes()
+            row(
+                len(paths), f"{state['total']:,}", upload, work, local, same, slowest, max(waits), max(memory)
+            )
+
+    def stalls(self) -> None:
+        service = self.service
+        with self.running():
+            service.wait(job := self.submit(25_000), HOUR)
+        page = job.removeprefix("/api/v1")
+        paths = ["/healthz", "/readyz", "/", "/jobs/", page, f"{page}proteins/1/", f"{job}predictions/"]
+
+        def probe(name: str, going: Callable[[], bool]) -> None:
+            times: list[float] = []
+            while not times or going():
+                times += [timed(self._get, path)[0] for path in paths]
+            row(name, len(times), statistics.median(times), max(times), megabytes(service.servers[0]))
+
+        for path in paths * 4:  # Each process has then compiled its templates.
+            self._get(path)
+        table("Probes and pages beside", "calls", "median (s)", "slowest (s)", "web tier (MB)")
+        probe("nothing", lambda: False)
+        for format in ("tsv", "jsonl"):
+            with service.stalled(200, 200, f"{job}results.{format}") as clients:
+                both = f"200 uploads and 200 `{format}` downloads"
+                probe(f"{both}, starting", lambda: not all(map(has_answer, clients[200:])))
+                end = time.monotonic() + 3
+                probe(f"{both}, stalled", lambda end=end: time.monotonic() < end)
+        with ThreadPoolExecutor(100) as pool:
+            uploads = [pool.submit(self.submit, 25_000) for _ in range(100)]
+            size = self.fasta(25_000).stat().st_size / 1e6
+            probe(f"100 uploads of {size:.0f} MB at once", lambda: not all(each.done() for each in uploads))
+        for upload in uploads:
+            service.http.delete(upload.result())
+
     def database(self) -> None:
         statements, seconds = map(float, self.service.python(DATABASE_PROBE).split())
         table("Statements a chunk", "their time, commits included (ms)", "chunks a second, one at a time")
@@ -197,7 +276,8 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["throughput", "workers", "latency", "pages", "database"]  # `pages` reuses the job of `latency`.
+    # `pages` reuses the job of `latency`.
+    parts = ["throughput", "workers", "latency", "pages", "genomes", "stalls", "database"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("model", type=Path)
@@ -205,6 +285,8 @@ def main() -> None:
     parser.add_argument("--setup", choices=SETUPS, default="embedded")
     parser.add_argument("--proteins", type=int, default=100_000, help="for throughput; half for workers")
     parser.add_argument("--large", type=int, default=1_000_000, help="for latency and pages")
+    parser.add_argument("--genomes", type=Path, nargs="*", default=[], help="assemblies, for genomes")
+    parser.add_argument("--samples", type=int, default=1000, help="of 100 proteins each, for genomes")
     parser.add_argument("--formats", nargs="*", choices=FORMATS, default=list(FORMATS), help="to download")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(parts):

@@ -112,6 +112,7 @@ STORAGES = {
 }
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
+FILE_UPLOAD_MAX_MEMORY_SIZE = 250_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000  # Pasted text. Files go to disk.
 DATA_UPLOAD_MAX_NUMBER_FILES = 5_000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The comparison's form has a field for each sample.

@@ -12,7 +12,7 @@ from gunicorn.workers.gthread import ThreadWorker
 from ratvec_site import turns
 
 SILENCE = 300  # Seconds that a client may send or take nothing, in the middle of a request.
-_AHEAD = 256_000  # Bytes made for a client that is not taking them. The system would queue megabytes.
+_AHEAD = 256_000  # Bytes read or written ahead for one client. The defaults are megabytes.
 _SHORT = 256_000  # Bytes. A request that moves more goes on in turns.
 
 
@@ -22,7 +22,7 @@ class ClientSocket(socket.socket):
     def recv(self, size: int, flags: int = 0) -> bytes:
         while True:
             try:
-                data = super().recv(size, flags | socket.MSG_DONTWAIT)
+                data = super().recv(min(size, _AHEAD), flags | socket.MSG_DONTWAIT)
             except BlockingIOError:
                 self._wait(select.POLLIN)
             else:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import sys
+import threading
 from typing import Any
 
 from django.conf import settings
@@ -54,5 +55,6 @@ class Server(BaseApplication):
 
 if __name__ == "__main__":
     end_with_parent()
+    threading.stack_size(2 << 20)
     sys.setswitchinterval(0.0005)  # A page waits this long for the interpreter after each query.
     QuietArbiter(Server()).run()

@@ -41,6 +41,8 @@ class OldBucket(BaseHTTPRequestHandler):
             answer = f"<ListBucketResult>{''.join(found)}</ListBucketResult>".encode()
         else:
             status, answer = (200, objects[key]) if key in objects else (404, b"")
+            if wanted := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers["Range"] or ""):
+                answer = answer[int(wanted[1]) : int(wanted[2] or len(answer)) + 1]
         self.send_response(status)
         self.send_header("Content-Length", str(len(answer)))
         self.send_header("ETag", '"same"')

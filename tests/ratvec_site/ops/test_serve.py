@@ -61,6 +61,22 @@ def test_simultaneous_callers_each_get_their_own_job_and_retries_share_one(servi
     assert list(tables) == [expected(proteins(count)) for count in counts]
 
 
+@only_embedded
+@pytest.mark.parametrize("filling", [b"A", b"\n", b">a\nACDEFGHIKL\n"], ids=["line", "blank", "records"])
+def test_a_bomb_is_refused_under_a_memory_cap(service, filling):
+    resource = pytest.importorskip("resource")
+    web = [pid for pid in service.main.pids() if b"ops.web" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    for pid in web:
+        resource.prlimit(pid, resource.RLIMIT_DATA, (1_000_000_000, resource.RLIM_INFINITY))
+    bomb = gzip.compress(b">a\n") + gzip.compress(filling * (10**6 // len(filling))) * 10_000  # 10 GB.
+    answer = service.http.post("/api/v1/jobs/", files={"file": bomb})
+    assert answer.status_code == 422 and re.search("more than|past the limit", answer.json()["detail"])
+    peaks = [int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in web]
+    assert max(peaks) < 400_000  # Kilobytes.
+    for pid in web:  # It counts the stacks of threads, of which the next tests need many.
+        resource.prlimit(pid, resource.RLIMIT_DATA, (resource.RLIM_INFINITY,) * 2)
+
+
 def test_stalled_clients_hold_up_nobody(service, proteins, expected):
     job = service.submit((b">" + b"x" * 400 + b"\n") * 5000)  # Its table has 2 MB.
     table = service.results(job)
@@ -82,24 +98,10 @@ def test_refused_clients_that_never_close_hold_up_nobody(service):
 
 @only_embedded
 def test_many_large_uploads_at_once_all_get_the_database(service):
-    fasta = b">a " + b"word " * 200_000 + b"\nMKVLAAGIEELK\n"
+    fasta = b">a " + b"x" * 1_000_000 + b"\nMKVLAAGIEELK\n"
     with ThreadPoolExecutor(100) as pool:
         jobs = list(pool.map(service.submit, [fasta] * 100))
     assert service.wait(jobs[-1])["status"] == "finished" and "locked" not in service.logs()
-
-
-@only_embedded
-@pytest.mark.parametrize("filling", [b"A", b"\n", b">a\nACDEFGHIKL\n"], ids=["line", "blank", "records"])
-def test_a_bomb_is_refused_under_a_memory_cap(service, filling):
-    resource = pytest.importorskip("resource")
-    web = [pid for pid in service.main.pids() if b"ops.web" in Path(f"/proc/{pid}/cmdline").read_bytes()]
-    for pid in web:
-        resource.prlimit(pid, resource.RLIMIT_DATA, (1_000_000_000, resource.RLIM_INFINITY))
-    bomb = gzip.compress(b">a\n") + gzip.compress(filling * (10**6 // len(filling))) * 10_000  # 10 GB.
-    answer = service.http.post("/api/v1/jobs/", files={"file": bomb})
-    assert answer.status_code == 422 and re.search("more than|past the limit", answer.json()["detail"])
-    peaks = [int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in web]
-    assert max(peaks) < 400_000  # Kilobytes.
 
 
 @only_embedded
