@@ -6,6 +6,7 @@ import pytest
 
 from classifier.errors import InputError
 from classifier.output.formats import FORMATS
+from ratvec_site import cli
 from ratvec_site.jobs import operations, queue, reading, results
 from ratvec_site.jobs.models import Job, Sample
 from worker import tasks
@@ -25,6 +26,29 @@ def files(proteins, contig):
         "cut.faa.gz": gzip.compress(proteins(2000))[:-20],  # Refused only at its end.
         "c.faa": proteins(3),
     }
+
+
+@pytest.fixture
+def command(small_model_path, tmp_path):
+    """Call it for what `ratvec classify` writes of these files, in each of these formats."""
+
+    def command(files, formats=("tsv",)):
+        for name, data in files.items():
+            (tmp_path / name).write_bytes(data)
+        outputs = {format: tmp_path / f"out.{FORMATS[format].extension}" for format in formats}
+        arguments = [*(tmp_path / name for name in files), "-m", small_model_path]
+        arguments += [part for path in outputs.values() for part in ("-o", path)]
+        assert not cli.main(["classify", *map(str, arguments)])
+        return {format: path.read_bytes() for format, path in outputs.items()}
+
+    return command
+
+
+def test_several_files_give_the_commands_bytes_in_every_format(submit, work, files, command, tiny_chunks):
+    job = submit(files)
+    work()
+    for format, wanted in command(files, FORMATS).items():
+        assert downloaded(job, format) == wanted, format
 
 
 def test_a_refused_sample_is_named_and_stops_no_other(submit, work, files, client):

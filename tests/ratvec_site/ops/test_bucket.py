@@ -27,7 +27,7 @@ class OldBucket(BaseHTTPRequestHandler):
         objects, address = self.server.objects, urlsplit(self.path)
         key = unquote(address.path).removeprefix("/bucket").lstrip("/")
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        status, answer = 200, b""
+        status, answer, extent = 200, b"", ""
         if any("checksum" in name.lower() for name in self.headers):
             status = 400
         elif self.command == "PUT":
@@ -42,10 +42,12 @@ class OldBucket(BaseHTTPRequestHandler):
         else:
             status, answer = (200, objects[key]) if key in objects else (404, b"")
             if wanted := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers["Range"] or ""):
-                answer = answer[int(wanted[1]) : int(wanted[2] or len(answer)) + 1]
+                whole, answer = len(answer), answer[int(wanted[1]) : int(wanted[2] or len(answer)) + 1]
+                extent = f"bytes {wanted[1]}-{int(wanted[1]) + len(answer) - 1}/{whole}"
         self.send_response(status)
         self.send_header("Content-Length", str(len(answer)))
         self.send_header("ETag", '"same"')
+        self.send_header("Content-Range", extent)
         self.end_headers()
         self.wfile.write(answer * (self.command != "HEAD"))
 
@@ -90,7 +92,7 @@ def test_a_failing_listing_counts_against_no_record(bucket, submit, proteins, ex
     bucket.listing_status = 200
     work()
     job.refresh_from_db()
-    assert b"".join(results.download(job, "tsv")) == expected(proteins(1))
+    assert b"".join(results.download(job, "tsv")) == expected(proteins(1), sample="")
 
 
 def test_a_deleted_job_keeps_its_row_until_every_file_is_gone(bucket, finished_job):
