@@ -65,7 +65,7 @@ class ModelVersionAdmin(ButtonAdmin):
 
     @admin.display(description="Holds", ordering="proteins")
     def size(self, model: ModelVersion) -> str:
-        return model.size
+        return format_html_join("", "<div>{}</div>", zip(model.size.split(", ")))
 
     def accuracy(self, model: ModelVersion) -> str:
         return str(measures(model).get("accuracy", "-"))

@@ -71,6 +71,7 @@ def _families(request: HttpRequest, model: Model) -> dict[str, Any]:
         "search": search,
         "page": page,
         "listed": listed,
+        "described": any(model.families[family].description for family in page),
         "clans": any(model.families[family].clan for family in page),
         "parents": any(model.families[family].parent for family in page),
         "labelled": _labels(listed),
@@ -95,8 +96,9 @@ def _labels(listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
     labels: list[dict[str, Any]] = []
     for letter in (PHONE_LETTER, WIDE_LETTER):
         for each in listed:
+            id, name = each["family"][:2]
             label = each | {
-                "label": Truncator(each["family"].name or each["family"].id).chars(LABEL_LETTERS),
+                "label": Truncator(name if name and " " not in name else id).chars(LABEL_LETTERS),
                 "anchor": "start" if each["point"][0] < 0.5 else "end",
                 "wide_only": letter == WIDE_LETTER,
             }

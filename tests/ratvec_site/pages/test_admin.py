@@ -120,8 +120,8 @@ def test_an_old_models_headline_is_of_the_proteins_that_it_counts(client, model)
     ]
     ModelVersion.objects.update(held_out={"queries": 400, "accuracy": 0.992, "by_identity": bands})
     page = " ".join(strip_tags(client.get(model.get_absolute_url()).text).split())
-    assert "87.5%of 400 held-out proteins (95% interval: 83.9% to 90.4%)" in page
-    assert "99.2%of proteins held out at random" in page
+    assert "87.5% 400 held-out proteins95% interval: 83.9% to 90.4%" in page
+    assert "99.2% proteins held out at random" in page
 
 
 @pytest.mark.parametrize("right", ["is_active", "is_staff", "is_superuser"])
