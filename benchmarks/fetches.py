@@ -3,11 +3,12 @@
     python -m benchmarks.fetches DATA LIBRARY [pfam] [swissprot] [--share S]
 
 The proteins, their labels, the clans and the GO mapping are real. The proteins' functions and InterPro's
-entries are made up, and the seed alignments are drawn from the profiles of LIBRARY, a HMMER file.
+entries are made up. LIBRARY, a HMMER file, is padded to Pfam's size, and the seeds are drawn from it.
 """
 
 import argparse
 import gzip
+import itertools
 import os
 import resource
 import tempfile
@@ -21,7 +22,7 @@ from classifier.core.references import Family, Label, Protein, Reference
 from classifier.reading.hmms import read_hmms
 from tests import services, uniprot
 
-SEED_MEMBERS = 60  # About Pfam's mean.
+COLUMNS, SEED_MEMBERS = 4_000_000, 60  # About Pfam's length, and its mean seed alignment.
 
 
 def drawn_members(hmm, random: np.random.Generator) -> list[str]:
@@ -30,11 +31,27 @@ def drawn_members(hmm, random: np.random.Generator) -> list[str]:
     return [row.tobytes().decode() for row in datasets.AMINO_ACIDS[drawn]]
 
 
+def pad(hmms: dict, columns: float) -> None:
+    """Add copies with shuffled columns, each as a family of its own, until the library is that long."""
+    random, originals = np.random.default_rng(0), itertools.cycle(list(hmms.values()))
+    columns -= sum(hmm.M for hmm in hmms.values())
+    while columns > 0:
+        copy = next(originals).copy()
+        emissions = np.asarray(copy.match_emissions)
+        emissions[1:] = random.permutation(emissions[1:])
+        copy.name = copy.accession = f"PF{50_000 + len(hmms)}"
+        copy.set_consensus()
+        hmms[copy.name] = copy
+        columns -= copy.M
+
+
 def published(data: Path, library: Path, share: float) -> tuple[Reference, dict[str, bytes]]:
     entries = datasets.read(data / "reference.fasta.xz")[:: round(1 / share)]
     proteins = [Protein(e.id, e.sequence, tuple(map(Label, sorted(e.families)))) for e in entries]
     hmms, families = read_hmms(library)
     hmms = dict(list(hmms.items())[:: round(1 / share)])
+    pad(hmms, share * COLUMNS)
+    families |= {id: Family(id, id, "A shuffled copy") for id in hmms.keys() - families.keys()}
     for line in gzip.decompress((data / "Pfam-A.clans.tsv.gz").read_bytes()).decode().splitlines():
         id, clan, _, name, description = line.split("\t")
         families[id] = Family(id, name, description, clan)

@@ -1,9 +1,9 @@
 """A process for one model build. It takes no slot from classification, and gives its memory back."""
 
+import gc
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
 
@@ -24,10 +24,8 @@ if __name__ == "__main__":
     end_with_parent()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Removes its scratch files.
     os.nice(10)
+    gc.set_threshold(200_000)  # Proteins are many objects and no cycles.
     bootstrap.setup(migrate=False)
-    from django.conf import settings
-
     from worker import builds
 
-    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # The system's may be too small for a library.
     builds.run_next("".join(sys.argv[1:]), _abort)

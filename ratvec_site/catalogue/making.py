@@ -1,6 +1,7 @@
 """The work of a build: reading its reference, and making the model. The web tier never gets here."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,7 @@ def built(build: Build, progress: Progress, by_hand: Path | None = None) -> Iter
 
     `by_hand` is a folder that holds what a fetch would download.
     """
-    with files.scratch() as scratch:
+    with _scratch() as scratch:
         if build.kind == Kind.STARTER:
             folder = starter.starter_model(_part(progress, 0, _BUILT))
         else:
@@ -49,7 +50,7 @@ def enter(build: Build, model: ModelVersion) -> ModelVersion:
 
 def read_uploads(build: Build) -> Reference:
     paths: dict[Role, list[Path]] = {"reference": [], "labels": [], "families": []}
-    with files.scratch() as scratch:
+    with _scratch() as scratch:
         if build.base:
             (base := scratch / str(build.base)).symlink_to(build.base.folder())  # Its name in the report.
             paths["reference"].append(base)
@@ -59,6 +60,17 @@ def read_uploads(build: Build) -> Reference:
         labels, families = next(iter(paths["labels"]), None), next(iter(paths["families"]), None)
         layout = Layout(**build.layout)
         return read_sources(paths["reference"], labels=labels, families=families, layout=layout)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """Also for the readers' own temporary files: unpacked, Pfam's library takes gigabytes."""
+    with files.scratch() as folder:
+        earlier, tempfile.tempdir = tempfile.tempdir, str(folder.parent)
+        try:
+            yield folder
+        finally:
+            tempfile.tempdir = earlier
 
 
 def _make(build: Build, progress: Progress, by_hand: Path | None) -> Model:

@@ -1,10 +1,12 @@
 """`ratvec models`: the service's catalogue of models."""
 
+import gc
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
 from ratvec_site.cli.bars import progress_bar, say
+from ratvec_site.cli.build import describe_figures
 from ratvec_site.cli.files import open_output
 from ratvec_site.cli.options import Subparsers
 
@@ -56,14 +58,16 @@ def run(args: Namespace) -> None:
 
 
 def _list(args: Namespace) -> None:
+    from ratvec_site.catalogue.measures import measures
     from ratvec_site.catalogue.models import ModelVersion
 
-    print("model\tstate\tmethod\tproteins\tfamilies\taccuracy\tadded\tsource")
+    print("model\tstate\tmethod\tproteins\tfamilies\taccuracy\tadded\tsource\tprofiles\theld_out")
     for model in ModelVersion.objects.all():
-        accuracy = model.held_out.get("accuracy")
+        accuracy = measures(model).get("accuracy")
         cells = [model, model.state, model.method, model.proteins, model.families]
-        cells += ["-" if accuracy is None else f"{accuracy:.3f}", model.created_at.date()]
-        print(*cells, "".join(filter(str.isprintable, model.origin)) or "-", sep="\t")
+        cells += [f"{accuracy.value:.3f}" if accuracy else "-", model.created_at.date()]
+        cells += ["".join(filter(str.isprintable, model.origin)) or "-", model.profiles]
+        print(*cells, accuracy.cases if accuracy else 0, sep="\t")
 
 
 def _import(args: Namespace) -> None:
@@ -97,12 +101,14 @@ def _fetch(args: Namespace) -> None:
     from ratvec_site.catalogue import making
     from ratvec_site.catalogue.models import Build
 
+    gc.set_threshold(200_000)  # Proteins are many objects and no cycles.
     # Never saved: it runs here, and needs no worker.
     build = Build(kind=args.source, name=args.source, make_default=args.default)
     with progress_bar() as progress, making.built(build, progress, args.by_hand) as model:
         making.enter(build, model)
     for line in build.report:
         say(line)
+    say(describe_figures(model.held_out, ("accuracy", "recall", "precision")))
     say(model.announcement)
     model.folder()  # With S3, this machine gets its copy.
     say(f"To use it: ratvec classify FASTA{'' if model.is_default else f' -m {model.name}'}")

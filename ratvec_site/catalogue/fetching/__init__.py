@@ -13,7 +13,7 @@ from classifier.errors import InputError
 from classifier.reading.references import read_reference
 from ratvec_site.catalogue import files
 from ratvec_site.catalogue.fetching import pfam, uniprot
-from ratvec_site.catalogue.fetching.downloads import Downloader, DownloadError, Missing, fault_of
+from ratvec_site.catalogue.fetching.downloads import Downloader, DownloadError, Refused, fault_of
 from ratvec_site.catalogue.models import SOURCE_NAMES, Kind
 
 CREDIT = (
@@ -21,6 +21,7 @@ CREDIT = (
     "(EMBL-EBI, CC0). Terms: Gene Ontology Consortium (CC BY 4.0)."
 )
 NAMED_SHARE = 0.9  # UniProt lags behind Pfam, so the table lacks a few withdrawn families.
+PROFILED_SHARE = 0.99  # With fewer, the library is another, or a part.
 EXTRA_PATIENCE = 60  # Seconds. A firewall that lets only UniProt and Pfam through must not cost long.
 
 PROTEINS, CHECKSUMS, VERSION = "swissprot.tsv", "md5_checksums", "Pfam.version.gz"
@@ -54,10 +55,10 @@ def _download(kind: Kind, folder: Path, progress: Progress) -> _Fetched:
     with downloader.client:
         downloader.begin("Asking Pfam for its release", 0)
         checksums: dict[str, str] = {}
-        with suppress(Missing):  # A mirror may lack these two. Each file still has gzip's checksum.
+        with suppress(Refused):  # A mirror may lack these two. Each file still has gzip's checksum.
             downloader.save(f"{settings.PFAM_URL}/{CHECKSUMS}", folder / CHECKSUMS)
             checksums = pfam.read_checksums((folder / CHECKSUMS).read_text("latin-1"))
-        with suppress(Missing):
+        with suppress(Refused):
             downloader.save(f"{settings.PFAM_URL}/{VERSION}", folder / VERSION, checksums.get(VERSION, ""))
             names.append(VERSION)
         for name, end in zip(NEEDED[kind], (0.01, 0.15, 0.22), strict=False):
@@ -83,8 +84,8 @@ def _download(kind: Kind, folder: Path, progress: Progress) -> _Fetched:
 
 
 def _find(kind: Kind, folder: Path, progress: Progress) -> _Fetched:
-    """Each file has its publisher's name, and may have been unpacked or packed."""
-    present = {path.name.removesuffix(".gz"): path for path in sorted(folder.iterdir())}
+    """Each file has its publisher's name, though it may have been unpacked, or saved by a browser as .txt."""
+    present = {path.name.removesuffix(".gz").removesuffix(".txt"): path for path in sorted(folder.iterdir())}
     wanted = {name: [name] for name in (*NEEDED[kind], *EXTRAS, VERSION, CHECKSUMS)}
     wanted[PROTEINS] = [_FLAT_FILE, PROTEINS]
     paths = {
@@ -117,7 +118,7 @@ def _read(kind: Kind, fetched: _Fetched, progress: Progress) -> tuple[Reference,
     if VERSION in paths:
         release, count = pfam.read_version(paths[VERSION])
         releases.append(f"Pfam {release}")
-        if kind == Kind.PFAM and len(reference.hmms) < count:
+        if kind == Kind.PFAM and len(reference.hmms) < PROFILED_SHARE * count:
             raise InputError(
                 f"{PROFILES} has {len(reference.hmms):,} of Pfam {release}'s {count:,} profiles."
             )

@@ -28,8 +28,8 @@ class DownloadError(InputError):
         self.cause = cause
 
 
-class Missing(DownloadError):
-    """The server has no such file."""
+class Refused(DownloadError):
+    """The server has no such file, or will not give it. Asking again would not help."""
 
 
 class _Advanced(Exception):
@@ -78,7 +78,10 @@ class Downloader:
             if fault := fault_of(path, md5):
                 path.unlink()
                 if (damaged := damaged + 1) > 2:  # Each try is the whole file.
-                    raise DownloadError(f"{url.host} sent {path.name} three times, and {fault}")
+                    raise DownloadError(
+                        f"{url.host} sent {path.name} three times, and {fault}",
+                        f"Try again later, {_BY_HAND}",
+                    )
                 raise NotNow(f"sent {path.name}, but {fault}")
 
         while True:
@@ -90,7 +93,8 @@ class Downloader:
     def _continue(self, url: httpx.URL, path: Path) -> None:
         note = path.with_name(f".{path.name}.version")
         have = path.stat().st_size if path.exists() else 0
-        version = note.read_text() if have and note.exists() else ""
+        packed = path.suffix == ".gz"  # The others are small, and no check would tell a wrong join.
+        version = note.read_text() if packed and have and note.exists() else ""
         headers = {"Accept-Encoding": "identity"}  # Ranges count the file's own bytes.
         headers |= {"Range": f"bytes={have}-", "If-Range": version} if version else {}
         with self.client.stream("GET", url, headers=headers) as response:
@@ -103,7 +107,7 @@ class Downloader:
                 tag = response.headers.get("ETag", "W/")  # A weak one may not stand in If-Range.
                 note.write_text(response.headers.get("Last-Modified", "") if tag.startswith("W/") else tag)
                 # Some servers call a .gz file an encoding of its content. It is kept as it is named.
-                blocks = response.iter_raw() if path.suffix == ".gz" else response.iter_bytes()
+                blocks = response.iter_raw() if packed else response.iter_bytes()
                 try:
                     for block in blocks:
                         file.write(block)
@@ -149,8 +153,7 @@ def _accepted(response: httpx.Response) -> httpx.Response:
     cause += f" (“{said}”)" if said else ""
     if retrying.may_pass(response):
         raise NotNow(cause, response)
-    error = Missing if response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.GONE) else DownloadError
-    raise error(f"{response.url.host} {cause}", f"Check the address in the service's settings, {_BY_HAND}")
+    raise Refused(f"{response.url.host} {cause}", f"Check the address in the service's settings, {_BY_HAND}")
 
 
 def _cause(error: Exception) -> str:

@@ -204,4 +204,6 @@ class LayoutForm(forms.Form):
             changed["header_pattern"] = self.cleaned_data["own_pattern"] or changed.get("header_pattern", "")
         if changed.keys() & {"family_column", "header_pattern"}:
             layout.pop("family_from_filename", None)
+        elif "family_from_filename" in changed:
+            layout |= {"family_column": "", "header_pattern": ""}
         return layout | changed
