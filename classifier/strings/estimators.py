@@ -62,12 +62,16 @@ class RatVec(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self.embedding_(_strings(X), self.threads, np.float64)
+        return self._vectors(X)
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         strings = _strings(X)  # An iterator, such as Biopython's parser, can be read only once.
-        return self.fit(strings, y).transform(strings)
+        return self.fit(strings, y)._vectors(strings)
+
+    def _vectors(self, X: Any) -> np.ndarray:
+        """Always an array. scikit-learn wraps `transform`, which can then give a table with X's index."""
+        check_is_fitted(self)
+        return self.embedding_(_strings(X), self.threads, np.float64)
 
     def _choose(self, strings: list[str], labels: Any) -> list[Any]:
         rule, count = self.representatives, self.n_representatives
@@ -105,7 +109,7 @@ class RatVecClassifier(ClassifierMixin, RatVec):
 
     def kneighbors(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The distances to the nearest training strings, and their indices."""
-        vectors = self.transform(X)
+        vectors = self._vectors(X)
         if not 1 <= self.n_neighbors <= len(self.labels_):
             raise InputError(f"n_neighbors must be from 1 to {len(self.labels_)}, the number of strings.")
         return nearest_in_bulk(self.vectors_, vectors, self.n_neighbors)[::-1]

@@ -3,9 +3,12 @@ import random
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
+from sklearn import config_context
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import KernelPCA
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -137,3 +140,17 @@ def test_the_bulk_search_equals_the_plain_one_even_in_ties(size, k):
 
 def test_a_tied_vote_goes_to_the_nearer_neighbour():
     assert majority(np.array([[5, 1, 1, 5], [0, 2, 2, 3]])).tolist() == [5, 2]
+
+
+def test_pandas_output_keeps_the_index_and_changes_no_result():
+    table = pd.DataFrame({"text": STRINGS, "size": range(60)}).sample(frac=1, random_state=0)
+    labels = np.array(LABELS)[table.index]
+    expected = RatVec(n_components=3).fit_transform(table["text"])
+    with config_context(transform_output="pandas"):
+        for column in "text", ["text"]:
+            columns = make_column_transformer((RatVec(n_components=3), column), remainder="passthrough")
+            found = columns.fit_transform(table)
+            assert found.index.equals(table.index) and np.allclose(found.iloc[:, :3], expected)
+        classifier = RatVecClassifier().fit(table["text"], labels)
+        assert list(classifier.predict(table["text"])) == list(labels)
+        assert classifier.predict_proba(table["text"]).shape == (60, 3)
