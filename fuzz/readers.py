@@ -1,7 +1,7 @@
 """Fuzzes a reader with atheris: any bytes must give a sound result or an InputError.
 
 pip install atheris
-python fuzz/readers.py fasta|labels|reference|archive|model [-max_total_time=60] [other libFuzzer options]
+python fuzz/readers.py fasta|sample|labels|reference|archive|model [libFuzzer's options]
 """
 
 import gzip
@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,7 @@ import numpy as np
 
 with atheris.instrument_imports(include=["classifier"], exclude=["classifier.core"]):
     from classifier.core.options import Options
+    from classifier.core.records import Record
     from classifier.core.references import Reference
     from classifier.errors import InputError
     from classifier.model import KIND, Model, store
@@ -28,6 +30,7 @@ with atheris.instrument_imports(include=["classifier"], exclude=["classifier.cor
     from classifier.reading import bundles  # noqa: F401  Else imported late, and not instrumented.
     from classifier.reading.fasta import read_fasta
     from classifier.reading.references import read_reference
+    from classifier.reading.samples import read_sample
 
 ROOT = Path(__file__).parents[1]
 INPUTS = ROOT / "tests" / "inputs"
@@ -60,7 +63,17 @@ SOURCES = [
 
 
 def fasta(data: bytes) -> None:
-    for number, record in enumerate(read_fasta(io.BytesIO(data)), 1):
+    _check_records(read_fasta(io.BytesIO(data)))
+
+
+def sample(data: bytes) -> None:
+    """Any kind of input to a job: proteins, genes, contigs or an annotated genome."""
+    with read_sample(io.BytesIO(data), "sample") as reading:
+        _check_records(reading.records())
+
+
+def _check_records(records: Iterable[Record]) -> None:
+    for number, record in enumerate(records, 1):
         assert record.number == number and record.id.split() == [record.id] and record.note.isprintable()
         assert "\0" not in record.id + record.description and (record.note or not record.skipped)
         assert set(record.sequence) <= set("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
@@ -153,18 +166,18 @@ def _seeds(target: str) -> list[bytes]:
         store.save(folder := SCRATCH / "seed", KIND, {}, {"starts": np.arange(3)})
         export_model(folder, file := io.BytesIO())
         return [file.getvalue()]
-    if target == "fasta":
+    if target in ("fasta", "sample"):
         with zipfile.ZipFile(file := io.BytesIO(), "w") as bundle:
             bundle.writestr("a.faa", SOURCES[0])
         samples = [path.read_bytes() for path in INPUTS.rglob("*") if path.is_file()]
-        return [*samples, file.getvalue(), gzip.decompress((INPUTS / "refused" / "bins.tar.gz").read_bytes())]
+        return [*samples, file.getvalue(), gzip.decompress((INPUTS / "bins.tar.gz").read_bytes())]
     if target == "model":
         return [bytes(range(16))]
     return [text.encode() for text in {"labels": TABLES, "reference": SOURCES}[target]]
 
 
 def main() -> None:
-    target = {run.__name__: run for run in (fasta, labels, reference, archive, model)}[sys.argv[1]]
+    target = {run.__name__: run for run in (fasta, sample, labels, reference, archive, model)}[sys.argv[1]]
     (corpus := SCRATCH / "corpus").mkdir()
     for number, seed in enumerate(_seeds(sys.argv[1])):
         (corpus / str(number)).write_bytes(seed)

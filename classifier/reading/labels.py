@@ -48,7 +48,8 @@ def parse_labels(text: str) -> tuple[Label, ...]:
 
 def cross_references(text: str) -> dict[str, str]:
     """The families and their names in UniProt's full form: `"PF00005; ABC_tran; 1.";`."""
-    return dict(_CROSS_REFERENCE.findall(text)) if text.endswith(('.";', ".;", '."', "; 1.")) else {}
+    is_full = ";" in text and "." in text and re.search(r'\."*;|\."$|; \d+\.$', text := tidy_text(text))
+    return dict(_CROSS_REFERENCE.findall(text)) if is_full else {}
 
 
 def placed(family: str, start: str, end: str) -> Label:

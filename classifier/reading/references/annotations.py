@@ -47,7 +47,8 @@ class Annotator:
         @lru_cache(maxsize=1 << 16)  # Relatives say the same, and so share it in memory too.
         def read(cell: str) -> tuple[str, str]:
             if name == "go" and "[GO:" in cell:
-                self._terms.update((term, tidy_text(text)) for text, term in _NAMED_TERM.findall(cell))
+                named = _NAMED_TERM.findall(cell)
+                self._terms.update((term, tidy_text(text)) for text, term in named if term not in self._terms)
             if from_uniprot and name in ("product", "gene"):
                 cell = _first_name(cell) if name == "product" else cell.split()[0].rstrip(";")
             return name, value(name, cell)

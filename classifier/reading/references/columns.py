@@ -37,13 +37,13 @@ def choose(table: Table, layout: Layout, ids: Ids) -> tuple[Table, Columns]:
         own = next((place for place in known if place in fitting), None)
     if own is None and table.width == 2 and len(fitting) == 2:
         return table, _cluster_columns(table)
-    if own is None and holders and holders[0] > 0 and _is_wide(table, holders, ids):
-        unknown = (
-            p for p in range(holders[0], table.width) if names.plain(table.title(p)) not in names.KNOWN
-        )
-        members = tuple(sorted({*holders, *unknown} - {family}))
-        family = family if family is not None else _family_by_name(table, members)
-        return table, Columns(members, family or 0, listed=True)
+    if own is None and holders:
+        key = family if family is not None else _family_by_name(table, holders) or 0
+        if key not in holders and _is_wide(table, key, holders, ids):
+            unknown = (
+                p for p in range(holders[0], table.width) if names.plain(table.title(p)) not in names.KNOWN
+            )
+            return table, Columns(tuple(sorted({*holders, *unknown} - {key})), key, listed=True)
     if own is None and not table.header and len(fitting) > 2 and _holds_only_ids(table, matches):
         return table, Columns(tuple(range(table.width)), 0, clusters=True)  # MCL's: a cluster on each line.
     if own is None:
@@ -158,11 +158,11 @@ def _lists_ids(cells: list[str], ids: Ids) -> bool:
     return any(sum(map(bool, map(ids.find, members(cell)[:20]))) > 1 and not ids.find(cell) for cell in cells)
 
 
-def _is_wide(table: Table, holders: list[int], ids: Ids) -> bool:
+def _is_wide(table: Table, key: int, holders: list[int], ids: Ids) -> bool:
     """A family on each row, with its members in a column for each genome, or listed in one."""
-    first = table.column(0)
+    keys = table.column(key)
     several = len(holders) > 1 or _lists_ids(table.column(holders[0]), ids)
-    return len(set(first)) == len(first) and (several or names.plain(table.title(0)) in ("orthogroup", "hog"))
+    return len(set(keys)) == len(keys) and (several or names.plain(table.title(key)) in ("orthogroup", "hog"))
 
 
 def _holds_only_ids(table: Table, matches: list[int]) -> bool:

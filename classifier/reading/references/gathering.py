@@ -7,7 +7,7 @@ from typing import TypeVar
 from classifier.core.references import Choice, Family, Layout, Origin, Protein, Reference
 from classifier.errors import InputError
 from classifier.reading import hmms, limits
-from classifier.reading.choices import UnclearError, examples, naming, samples
+from classifier.reading.choices import UnclearError, examples, naming, note, samples
 from classifier.reading.references import (
     columns,
     families,
@@ -102,6 +102,10 @@ class Gathering:
             raise UnclearError(str(merging.unusable(new)), () if self._tables else self._ways_to_label())
         found.proteins = merging.merge(entries, found.report)
         self._settle_families(found.proteins)
+        texts = [text for protein in found.proteins for _, text in protein.annotations]
+        texts += (family.name + family.description for family in found.families.values())
+        lost = [text for text in texts if "\ufffd" in text]
+        note(found.report, "Texts that lost letters, as their file was not saved as UTF-8", lost)
         found.report[:0] = [f"{origin.file}: {origin.summary}." for origin in found.origins]
         return found
 
@@ -151,6 +155,12 @@ class Gathering:
         if not (self._tables or by_name):
             texts = {label.family for p in self._parts if p.may_join for e in p.entries for label in e.labels}
             split_joined(entries, texts, layout.family_separator, found)
+        offered = (choice.option for part in self._parts for choice in part.choices)
+        if layout.family_column and not (self._tables or by_name or "family_column" in offered):
+            raise InputError(
+                f"No source has columns, so none is called {layout.family_column!r}. "
+                "Give the table of labels too (--labels)."
+            )
         found.origins += _origins(self._parts)
         return entries
 
@@ -178,6 +188,9 @@ class Gathering:
             said = f"describes {count:,} of the {len(present):,} families"
             found.origins.append(Origin(name, said if count else "names none of the reference's families"))
         kept = families.with_ancestors(present, found.families)
+        rowless = sorted(kept.keys() - found.families.keys() - present)
+        if any(family.parent in found.families for family in kept.values()) and self._described:
+            note(found.report, "Parents that have no row of their own, unlike others", rowless)
         found.families = {key: families.with_entry_name(family, found.terms) for key, family in kept.items()}
         if found.terms:
             notes = (each.annotations for own in (proteins, kept.values()) for each in own)

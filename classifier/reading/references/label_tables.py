@@ -52,7 +52,7 @@ def apply_tables(sources: list[Source], entries: list[Entry], layout: Layout, fo
         }
         found.origins.append(read.origin)
     if not given:
-        theirs = f"Its ids look like {examples(unknown)}" if unknown else "It has no rows"
+        theirs = f"Its ids look like {examples(unknown)}" if any(unknown) else "It has no ids"
         raise UnclearError(
             f"{sources[0].name}: No id of the table is in the reference. {theirs}; the reference's ids look "
             f"like {examples(entry.id for entry in entries)}. The table needs the columns 'id' and 'family'."

@@ -104,7 +104,7 @@ def _is_header(head: list[Row], place: int) -> bool:
     )
 
 
-def _fit(head: list[str], delimiter: str, known: set[str]) -> tuple[int, bool]:
+def _fit(head: list[str], delimiter: str, known: set[str]) -> tuple[int, ...]:
     """How well a delimiter explains the first lines: by the header it finds, then by splitting them all."""
     rows = [line.split(delimiter) for line in head if line.strip()]
     header = max(_score(row, known) if len(row) > 1 else 0 for row in rows)
@@ -112,7 +112,10 @@ def _fit(head: list[str], delimiter: str, known: set[str]) -> tuple[int, bool]:
     below_title = list(dropwhile((1).__eq__, widths))
     splits = 2 * len(below_title) > len(widths) and min(below_title) > 1
     # Titles and names hold spaces too, and ids hold pipes, so those are the last resort.
-    return header if header > 1 and delimiter != " " else 0, splits and delimiter != "|"
+    header = header if header > 1 and delimiter != " " else 0
+    if not splits or delimiter in "| ":
+        return header, splits and delimiter == " "
+    return header, 2 + (delimiter == "\t"), len(below_title), len(set(below_title)) == 1, min(below_title)
 
 
 def _split(lines: Iterable[str], delimiter: str, *, quoted: bool) -> Iterator[Row]:

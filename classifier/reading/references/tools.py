@@ -41,8 +41,8 @@ def from_text(head: str, blocks: Iterable[str]) -> Table | None:
 
 def recognised(table: Table) -> Table:
     """With the name of the program that wrote it."""
-    titles, first = list(map(names.plain, table.header)), table.head[0][1] if table.head else []
-    if len(first) >= 11 and re.fullmatch(r"[0-9a-fA-F]{32}", first[1]) and first[2].isdecimal():
+    titles = list(map(names.plain, table.header))
+    if any(len(cells) >= 11 and re.fullmatch(r"[0-9a-fA-F]{32}", cells[1]) for _, cells in table.head[:5]):
         return table._replace(tool="InterProScan")
     if "eggnogogs" in titles or "seedeggnogortholog" in titles:
         return table._replace(tool="eggNOG-mapper")
@@ -75,8 +75,11 @@ def _cd_hit(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
 
 def _interproscan(table: Table, layout: Layout) -> Converted:
     """Each analysis becomes a column, and so does the InterPro entry."""
-    rows = [(line, [*cells, *[""] * 14][:14]) for line, cells in table.rows]
-    found = dict.fromkeys(cells[3] for _, cells in rows)
+    rows = [(line, [*cells, "", "", ""][:14]) for line, cells in table.rows if len(cells) >= 11]
+    spellings: dict[str, str] = {}
+    for _, cells in rows:
+        cells[3] = spellings.setdefault(cells[3].lower(), cells[3])
+    found = spellings.values()
     analyses = [name for name in found if not names.plain(name).startswith(_ANALYSES_OF_NO_FAMILY)]
 
     def spread(cells: list[str]) -> list[str]:
@@ -84,7 +87,7 @@ def _interproscan(table: Table, layout: Layout) -> Converted:
 
     offered = Table.of([*analyses, "InterPro"], ((line, spread(cells)) for line, cells in rows))
     offered.head.extend(offered.rest)
-    usual = "Pfam" if "Pfam" in analyses else analyses[0] if len(analyses) == 1 else ""
+    usual = "Pfam" if "pfam" in spellings else analyses[0] if len(analyses) == 1 else ""
     place = columns.named(offered, layout.family_column or usual, "family_column")
     if place is None:
         choices = columns.choices(offered, "family_column", range(offered.width))
@@ -116,8 +119,9 @@ def _eggnog(table: Table, layout: Layout) -> Converted:
     groups = titles.index("eggnogogs") if "eggnogogs" in titles else None
     usual = "KEGG_ko" if groups is None else table.header[groups]
     family = columns.named(table, layout.family_column or usual, "family_column")
+    query = names.place(table.header, "id") or 0
     header = [
-        title if place in (0, family, groups) or titles[place] in _EGGNOG_KEPT else ""
+        title if place in (query, family, groups) or titles[place] in _EGGNOG_KEPT else ""
         for place, title in enumerate(table.header)
     ]
 
@@ -131,7 +135,7 @@ def _eggnog(table: Table, layout: Layout) -> Converted:
         return cells
 
     rows = ((line, mended(cells)) for line, cells in table.rows)
-    settled = Layout("1", layout.family_column or usual)
+    settled = Layout(str(query + 1), layout.family_column or usual)
     return Converted(
         Table.of(header, rows, table.tool), settled, ", at their widest level" * (family == groups)
     )

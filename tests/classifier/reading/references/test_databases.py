@@ -48,6 +48,7 @@ PLC = (
         ("YP_2.1 ~~~traB~~~transfer protein TraB", "YP_2.1", ["traB"], {"product": "transfer protein TraB"}),
         ("resfinder~~~sul1_2~~~U12338~~~Sulfa sul1", "sul1_2_U12338", ["sul1"], {"resistance": "Sulfa"}),
         ("aph(3'')-Ic_1_DQ336355", "aph(3'')-Ic_1_DQ336355", ["aph(3'')-Ic"], {"accession": "DQ336355"}),
+        ("astA:4:AB042002", "astA:4:AB042002", ["astA"], {}),
         ("gb|A.1|ARO:1|TEM-1 mine", "gb|A.1|ARO:1|TEM-1", ["mine"], {}),
         (
             "sp|P1|A_ECOLI PF00085 Trx 1 OS=E. coli OX=1 GN=trxA PE=1 SV=2",
@@ -56,7 +57,7 @@ PLC = (
             {"gene": "trxA"},
         ),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_headers(read, header, name, expected, notes):
     [protein] = read(fasta(header)).proteins

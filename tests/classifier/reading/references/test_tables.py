@@ -24,12 +24,13 @@ X_X_Y = {"p1": ("x1",), "p2": ("x1",), "p3": ("y1",)}
         "cluster_id,member\nx1,p1\nx1,p2\ny1,p3\n",
         "family\tmembers\nx1\tp1, p2\ny1\tp3\n",
         "Orthogroup\tstrainA\tabsent\nx1\tp1, p2\tq1\ny1\tp3\t\n",
+        "sA;sB;Orthogroup\np1, q1;p2;x1\nq2, q3;p3;y1\n",
         "HOG\tOG\tGene Tree Parent Clade\tsA\tsB\nx1\tOG1\tn0\tp1\tp2\ny1\tOG1\tn1\t\tp3\n",
         '"Gene","Annotation","No.","sA","sB"\n"x1","ligase","2","p1","p2"\n"y1","pump","1","","p3"\n',
         "id,family,contig,start,end\np1,x1,c,5000,5200\np2,x1,c,1,200\np3,y1,c,1,200\n",
         "id,family\nsp|p1|A_B,x1\np2.1,x1\np3,y1\n",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_the_columns_are_found(read, table):
     assert families(read(PROTEINS, labels=table)) == families(read(PROTEINS, table)) == X_X_Y
@@ -51,6 +52,11 @@ def test_clusters_are_named_for_their_representatives(read, table):
 
 def test_a_representatives_id_is_not_split(read):
     assert families(read(fasta("a|1", "b|2"), "a|1\ta|1\na|1\tb|2\n"))["b|2"] == ("a|1",)
+
+
+def test_a_cluster_on_each_line(read):
+    found = families(read(fasta("p1", "p2", "p3", "p4"), "p2\tp1\tp3\np4\n"))
+    assert found == {"p1": ("p2",), "p2": ("p2",), "p3": ("p2",), "p4": ("p4",)}
 
 
 def test_orthofinders_plain_list(read):
@@ -101,6 +107,16 @@ def test_the_layout_names_columns_and_a_preview_gets_the_choices(read):
     assert taken == [("id_column", "new"), ("family_column", "kind")]
     with pytest.raises(UnclearError, match="--id-column old"):
         read(PROTEINS, labels=table, family_column="kind")
+
+
+def test_a_column_cannot_be_named_without_a_table(read):
+    with pytest.raises(InputError, match="No source has columns"):
+        read(fasta("a x"), family_column="kind")
+
+
+def test_letters_that_windows_saved_otherwise_are_reported(read):
+    reference = read(fasta("a"), labels="id,family,product\na,x,prot\xe9ase\n".encode("cp1252"))
+    assert "not saved as UTF-8: 1" in remarks(reference)[0]
 
 
 def labelled(read, *cells, **layout):

@@ -1,0 +1,166 @@
+"""What a protein probably does: what its families say, and what a close enough neighbour passes on.
+
+How close is enough is learnt for each model and kind (`methods.transfer`), and stands in its manifest.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from classifier.core.records import Record
+from classifier.core.references import Family
+from classifier.model import Model
+from classifier.model.proteins import Proteins
+from classifier.output.predictions import Prediction, joined
+
+PASSED_ON = "product", "go", "ec"
+_TERMS = "go", "ec", "interpro"
+_SIGNIFICANT = 1e-3
+_LONGEST_PRODUCT = 80  # A longer description is a sentence.
+_MOST_CACHED = 100_000
+
+_SAYS_NOTHING = re.compile(
+    r"(?i)(?:(?:conserved|putative) )?(?:hypothetical|uncharacteri[sz]ed|unnamed|unknown|predicted protein$)"
+)
+_UNKNOWN_FUNCTION = re.compile(r"(?i)unknown function|uncharacteri[sz]ed|^DUF\d")
+_KIND_OF_FAMILY = re.compile(
+    r"(?i)(?:domain|family|repeats?|motif|fold|region|finger|barrel)(?: \S{1,4}| \(.*\))?$"
+)
+
+Cells = tuple[str | None, str | None, str | None, str | None]  # product, go, ec and interpro.
+
+
+class Statement(NamedTuple):
+    """One value of a row, and where it came from."""
+
+    kind: str  # product, go, ec or interpro.
+    value: str
+    name: str  # Of a GO term or an InterPro entry, where the model has it.
+    source: str  # A family's id or the neighbour's. Empty if the input itself gave it.
+    from_neighbour: bool = False
+
+
+_of_families: WeakKeyDictionary[Model, dict[tuple[str, ...], Cells]] = WeakKeyDictionary()
+
+
+class Functions:
+    """Of a batch. `nearest` has the hit that each record's row names, and `lengths` are the records'."""
+
+    def __init__(self, model: Model, nearest: np.ndarray, lengths: np.ndarray) -> None:
+        self._model, self._cache = model, _of_families.setdefault(model, {})
+        if len(self._cache) > _MOST_CACHED:
+            _of_families[model] = {}
+        self._needed = {kind: each["closeness"] for kind, each in learnt(model).items()}
+        close = closeness(model.proteins, nearest, lengths)
+        enough = close >= min(self._needed.values(), default=np.inf)
+        targets = nearest["target"][enough]
+        outsiders = model.proteins.domain_starts[targets] == model.proteins.domain_starts[targets + 1]
+        columns = zip(targets.tolist(), close[enough].tolist(), outsiders.tolist(), strict=True)
+        self._close = dict(zip(nearest["record"][enough].tolist(), columns, strict=True))
+
+    def cells(self, index: int, record: Record, families: Sequence[Family]) -> Cells:
+        """`families` are those assigned to the batch's record `index`."""
+        key = tuple([family.id for family in families])
+        if (cells := self._cache.get(key)) is None:
+            cells = self._cache[key] = _cells(list(_said_by(self._model, families)))
+        if index not in self._close and not record.product:
+            return cells
+        product, go, ec, interpro = cells
+        target, close, is_outsider = self._close.get(index, (0, -1.0, False))
+        # A member that did not earn the protein its family has no say on its function either.
+        if close > 0 and (families or is_outsider):
+            theirs = self._model.annotations(target)
+            passed = {kind: text for kind, text in theirs if close >= self._needed.get(kind, np.inf)}
+            product = passed["product"] if says_something(passed.get("product", "")) else product
+            go, ec = _union(go, passed.get("go")), _union(ec, passed.get("ec"))
+        return record.product or product, go, ec, interpro
+
+
+def closeness(proteins: Proteins, hits: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The identical residues, as a share of the longer of the two proteins. A shared domain is not enough."""
+    starts = proteins.sequences.starts
+    longer = np.maximum(lengths[hits["record"]], starts[hits["target"] + 1] - starts[hits["target"]])
+    share = hits["matches"] / longer
+    return np.where((hits["evalue"] <= _SIGNIFICANT) | (share == 1), share, 0.0)
+
+
+def says_something(product: str) -> bool:
+    return bool(product) and not _SAYS_NOTHING.match(product)
+
+
+def learnt(model: Model) -> dict[str, dict]:
+    """For each kind that its proteins have: the `closeness` needed, and the `precision` of `count` values."""
+    return model.manifest["held_out"].get("functions", {})
+
+
+def precision(model: Model, kind: str) -> float | None:
+    """Of what neighbours passed on to held-out proteins, if they passed on any."""
+    return learnt(model).get(kind, {}).get("precision")
+
+
+def sources(model: Model, prediction: Prediction) -> list[Statement]:
+    """One for each value of the row's cells, in their order."""
+    row = prediction.row
+    said = {
+        (each.kind, each.value): each for each in reversed([*_said_by(model, prediction.answer.families)])
+    }
+    if prediction.record.product:
+        said["product", prediction.record.product] = Statement("product", prediction.record.product, "", "")
+    values = [("product", row.product)] if row.product else []
+    values += [(kind, value) for kind in _TERMS for value in (getattr(row, kind) or "").split(";") if value]
+    return [
+        said.get((kind, value))
+        or Statement(kind, value, model.terms.get(value, ""), row.neighbour or "", True)
+        for kind, value in values
+    ]
+
+
+def _said_by(model: Model, families: Sequence[Family]) -> Iterator[Statement]:
+    """The best product first. What holds for a class holds for the narrower ones under it."""
+    products = [
+        Statement("product", text, "", family.id) for family in families if (text := _product(family))
+    ]
+    yield from sorted(products, key=lambda product: bool(_UNKNOWN_FUNCTION.search(product.value)))
+    seen = set()
+    for family in families:
+        while family.id not in seen:
+            seen.add(family.id)
+            notes = dict(family.annotations)
+            for kind in _TERMS:
+                for value in filter(None, notes.get(kind, "").split(";")):
+                    name = (
+                        notes.get("interpro_name", "") if kind == "interpro" else model.terms.get(value, "")
+                    )
+                    yield Statement(kind, value, name, family.id)
+            if family.parent in model.family_numbers:
+                family = model.families[model.family_numbers[family.parent]]
+
+
+def _product(family: Family) -> str:
+    notes = dict(family.annotations)
+    if "product" in notes:
+        return notes["product"]
+    texts = family.description, notes.get("interpro_name", ""), family.name
+    text = next((text for text in texts if 0 < len(text) <= _LONGEST_PRODUCT), "")
+    if _UNKNOWN_FUNCTION.search(text):
+        text = family.name or text
+    if not text or _KIND_OF_FAMILY.search(text):
+        return text and f"{text} protein"
+    if "protein" in text.lower():
+        return text
+    return f"{text} {'domain' if re.fullmatch(r'PF[0-9]{5}', family.id) else 'family'} protein"
+
+
+def _cells(statements: list[Statement]) -> Cells:
+    product = next((each.value for each in statements if each.kind == "product"), None)
+    go, ec, interpro = (
+        joined({each.value: 0 for each in statements if each.kind == kind}) for kind in _TERMS
+    )
+    return product, go, ec, interpro
+
+
+def _union(first: str | None, second: str | None) -> str | None:
+    return joined(dict.fromkeys(f"{first};{second}".split(";"))) if first and second else first or second
