@@ -20,7 +20,7 @@ from ratvec_site.accounts.callers import Caller
 from ratvec_site.accounts.sign_in import WINDOW, ThrottledSignInForm
 from ratvec_site.jobs import quotas
 from ratvec_site.pages.forms import PasswordForm, TokenForm
-from ratvec_site.pages.views.guards import button_of, for_the_admitted  # noqa: F401
+from ratvec_site.pages.views.guards import button_of
 
 
 class SignIn(LoginView):
