@@ -4,9 +4,12 @@ from typing import Any
 
 from classifier.core.references import Family
 from classifier.model import Model
+from classifier.output import functions
 from classifier.output.predictions import Prediction
 from ratvec_site.jobs.table.layout import PERHAPS
 from ratvec_site.pages.figures import Palette
+
+KINDS = {"product": "Product", "ec": "EC", "interpro": "InterPro", "go": "GO"}  # The most telling first.
 
 
 def describe(model: Model, prediction: Prediction, palette: Palette) -> dict[str, Any]:
@@ -37,7 +40,26 @@ def describe(model: Model, prediction: Prediction, palette: Palette) -> dict[str
             "families": [family(model, id) for id in neighbour.families],
             "notes": dict(model.annotations(neighbour.number)),
         },
+        **_functions(model, prediction),
         "by_profile": any(region.profile for region in prediction.regions),
+    }
+
+
+def _functions(model: Model, prediction: Prediction) -> dict[str, Any]:
+    statements = functions.sources(model, prediction)
+    passed_on = {each.kind for each in statements if each.from_neighbour}
+    return {
+        "functions": [
+            {"statement": each, "title": title, "family": family(model, each.source)}
+            for kind, title in KINDS.items()
+            for each in statements
+            if each.kind == kind
+        ],
+        "precisions": [
+            (title, share)
+            for kind, title in KINDS.items()
+            if kind in passed_on and (share := functions.precision(model, kind)) is not None
+        ],
     }
 
 
