@@ -7,7 +7,7 @@ import threading
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -63,6 +63,15 @@ def copy(name: str, path: Path) -> None:
 def remove(prefix: str) -> None:
     storage.files.delete_folder(prefix)
     shutil.rmtree(_copy_of(prefix), ignore_errors=True)
+
+
+def keep_copies_of(prefixes: Callable[[], Container[str]]) -> None:
+    """Drop this machine's copies of the models that another machine has removed."""
+    if copies := list(_copy_of("models").glob("*")):
+        kept = prefixes()  # Asked for last: a model is in the catalogue before it is copied.
+        for copy in copies:
+            if prefix_of(copy.name) not in kept:
+                shutil.rmtree(copy, ignore_errors=True)
 
 
 def local_path(prefix: str) -> Path:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from classifier.model.held_out import FIGURES, Figure, interval
 from ratvec_site.catalogue.models import ModelVersion
 
+FUNCTIONS = {"product": "products", "go": "GO terms", "ec": "EC numbers"}
+
 
 class Measure(NamedTuple):
     figure: Figure
@@ -47,6 +49,23 @@ def measures(version: ModelVersion) -> dict[str, Measure]:
         name: Measure(figure, values[name], counts.get(name, 0))
         for name, figure in figures.items()
         if values.get(name) is not None
+    } | _functions(held_out.get("functions", {}))
+
+
+def _functions(learnt: dict[str, dict]) -> dict[str, Measure]:
+    """How often what a neighbour passes on is right."""
+    return {
+        kind: Measure(
+            Figure(
+                f"Precision of {plural}",
+                f"Taken from a neighbour with at least {each['closeness']:.0%} of its residues the same",
+                f"{plural} passed on to held-out proteins",
+            ),
+            each["precision"],
+            each["count"],
+        )
+        for kind, plural in FUNCTIONS.items()
+        if (each := learnt.get(kind)) and each["precision"] is not None
     }
 
 
@@ -63,7 +82,7 @@ def bands(version: ModelVersion) -> dict[str, Measure]:
 def compare(versions: Sequence[ModelVersion]) -> list[Line]:
     """A line for each figure and identity band, with a measure for each version."""
     columns = [measures(version) | bands(version) for version in versions]
-    names = [*FIGURES, *sorted({name for column in columns for name in column} - FIGURES.keys())]
+    names = dict.fromkeys([*FIGURES, *FUNCTIONS, *sorted(name for column in columns for name in column)])
     lines = ([column.get(name) for column in columns] for name in names)
     return [_line(line, known) for line in lines if (known := list(filter(None, line)))]
 

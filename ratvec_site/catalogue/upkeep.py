@@ -22,6 +22,7 @@ def run() -> None:
                 )
     for model in ModelVersion.objects.exclude(former_keys={}):
         _drop_unused_folders(model)
+    files.keep_copies_of(lambda: {each for model in ModelVersion.objects.all() for each in model.prefixes})
     listing.write()
 
 

@@ -94,6 +94,14 @@ def test_jobs_wait_no_longer_for_a_rebuild_that_has_stopped(model):
     assert (list(upkeep.awaited()), Build.objects.count()) == ([], 1)
 
 
+def test_a_machine_drops_its_copy_of_a_model_that_is_gone(model, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    for prefix in (model.prefix, "models/deleted"):
+        (tmp_path / "cache" / prefix).mkdir(parents=True)
+    upkeep.run()
+    assert list(tmp_path.glob("cache/*/*")) == [tmp_path / "cache" / model.prefix]
+
+
 def test_the_listing_follows_every_change(small_model_path, settings, monkeypatch):
     monkeypatch.setenv("RATVEC_DATA_DIR", str(settings.DATA_DIR))
 

@@ -124,6 +124,16 @@ def test_an_old_models_headline_is_of_the_proteins_that_it_counts(client, model)
     assert "99.2% proteins held out at random" in page
 
 
+def test_the_precision_of_passed_on_functions_is_shown_and_compared(admin_client, model):
+    functions = {"go": {"closeness": 0.42, "precision": 0.913, "count": 1200}}
+    functions["ec"] = {"closeness": 1, "precision": None, "count": 0}
+    ModelVersion.objects.update(held_out=model.held_out | {"functions": functions})
+    for address in (model.get_absolute_url(), f"{MODELS}compare/"):
+        page = admin_client.get(address).text
+        assert re.search(r"(?s)Precision of GO terms.*91\.3%.*1,200", page)
+        assert "EC numbers" not in page
+
+
 @pytest.mark.parametrize("right", ["is_active", "is_staff", "is_superuser"])
 def test_the_only_administrator_cannot_give_up_a_right(admin_client, admin_user, alice, right):
     form = USER_FORM | {"username": "admin", "is_staff": "on", "is_superuser": "on"}
