@@ -42,6 +42,9 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
                 "family": family(model, each.family),
                 "colour": palette(each.family),
                 "span": figures.span(each.start, each.end, row.length),
+                "room": figures.room_for(
+                    each.family_name or each.family, (each.end - each.start + 1) / row.length
+                ),
                 "y": lane * LANE_HEIGHT,
                 "chosen": each is chosen,
             }

@@ -10,6 +10,7 @@ from classifier.output.predictions import Region
 
 COLOURS = 12  # The `colour-*` classes of figures.css.
 GRID = 240  # Cells along each side of the family map; families in one cell share a dot.
+_FIGURE_WIDTHS = {290: "", 570: "wide-only", 1050: "widest-only"}  # Pixels, at base.css's breakpoints.
 
 
 class Span(NamedTuple):
@@ -35,6 +36,12 @@ def percent(share: float) -> str:
 def span(start: int, end: int, length: int) -> Span:
     """Where residues `start` to `end` lie along a protein, wide enough to be seen."""
     return Span(percent((start - 1) / length), percent(max((end - start + 1) / length, 0.002)))
+
+
+def room_for(label: str, share: float) -> str:
+    """The class that shows a label only on screens where so much of a figure's width holds all of it."""
+    needed = (7.5 * len(label) + 14) / share
+    return next((name for width, name in _FIGURE_WIDTHS.items() if needed <= width), "unshown")
 
 
 def ticks(length: int) -> list[tuple[int, str]]:

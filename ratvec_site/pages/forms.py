@@ -90,7 +90,7 @@ class TableForm(forms.Form):
     search = forms.CharField(
         required=False,
         max_length=200,
-        widget=forms.SearchInput({"placeholder": "Id, description, family or function"}),
+        widget=forms.SearchInput({"placeholder": "Id, family or function"}),
     )
     status = forms.ChoiceField(
         required=False, choices=[("", "Any"), *((s, s.capitalize()) for s in STATUSES)]

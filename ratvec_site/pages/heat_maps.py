@@ -19,7 +19,7 @@ NEAR_MISS = -1  # The last shade.
 LEGEND = {0: "none", 1: "1", 2: "2\N{EN DASH}3", 3: "4\N{EN DASH}9", 4: "10+", NEAR_MISS: "near miss"}
 LETTER = 8  # A generous width of one, in pixels.
 LONGEST_NAME, LONGEST_DESCRIPTION = 28, 64
-ROW, TREE = 20, 56
+ROW, TREE = 20, 72
 OVERVIEW_WIDTH, OVERVIEW_COLUMNS, OVERVIEW_ROWS, NAMED_ROWS = 1100, 450, 80, 40
 
 Context = dict[str, Any]
@@ -69,7 +69,7 @@ def detailed(
     address: Callable[..., str] | None,
 ) -> Context:
     """A labelled cell for each family and sample. `address` gives the filtered table's, for links."""
-    pitch = 40 if len(names) <= 12 else 28 if len(names) <= 24 else 22
+    pitch = 36 if len(names) <= 6 else 24
     left = _room([family.name or family.id for family in families]) + 8
     right = left + pitch * len(names)
     top = (TREE if tree else 0) + _room(names) + 18

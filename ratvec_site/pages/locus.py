@@ -17,11 +17,11 @@ def describe(table: Table, own: Row) -> dict[str, Any] | None:
         return None
     genes = []
     for index in range(max(own.record - 1 - FLANK, 0), min(own.record + FLANK, len(table))):
-        row, description = table.entry(index)
+        row = table.entry(index).row
         start, end = row.start or 0, row.end or 0
         close = own.start - REACH < end and start < own.end + REACH
         if (row.sample, row.contig) == (own.sample, own.contig) and 0 < start <= end and close:
-            genes.append((start, end, row, description, [t for t, _ in table.facet("family").of_row(index)]))
+            genes.append((start, end, row, [t for t, _ in table.facet("family").of_row(index)]))
     if len(genes) < 2:
         return None
     first, last = min(gene[0] for gene in genes), max(gene[1] for gene in genes)
@@ -34,15 +34,15 @@ def describe(table: Table, own: Row) -> dict[str, Any] | None:
         "genes": [
             {
                 "row": row,
-                "description": description,
                 "families": families,
                 "colour": palette(*(family.id for family in families[:1])),
                 "own": row.record == own.record,
                 "span": figures.span(start - first + 1, end - first + 1, length),
                 "arrow": _arrow((end - start + 1) / length, row.strand == "-"),
-                "labelled": (end - start + 1) / length > 0.06,
+                "label": (label := families[0].name or families[0].id if families else ""),
+                "room": figures.room_for(label, (end - start + 1) / length),
             }
-            for start, end, row, description, families in sorted(genes, key=lambda gene: gene[0])
+            for start, end, row, families in sorted(genes, key=lambda gene: gene[0])
         ],
     }
 

@@ -16,15 +16,15 @@ ROWS_A_PAGE = 50
 CHARTED_FAMILIES = 8
 # Each column's sort when first clicked, its title and its classes.
 COLUMNS = (
-    ("record", "#", "number widest-only"),
+    ("record", "#", "number wide-only"),
     ("id", "Protein", ""),
     ("-length", "Length", "number widest-only"),
     ("product", "Product", "wide-only"),
     ("family", "Family", ""),
     ("-confidence", "Confidence", "number"),
-    ("-identity", "Identity", "number wide-only"),
+    ("-identity", "Identity", "number widest-only"),
     ("-coverage", "Coverage", "number widest-only"),
-    ("evalue", "E-value", "number widest-only"),
+    ("evalue", "E-value", "number wide-only"),
 )
 
 

@@ -215,6 +215,9 @@ def test_a_box_that_scrolls_shows_it_and_map_labels_are_whole(visit, large_job):
     page = visit(f"{large_job}proteins/1/", viewport=PHONE)
     frame, label = (page.locator(part).bounding_box() for part in (".map", ".map text"))
     assert frame["x"] <= label["x"] <= frame["x"] + frame["width"] - label["width"]
+    for label in page.locator(".domain text").filter(visible=True).all():
+        room = label.locator("xpath=../../*[local-name()='rect']")
+        assert label.bounding_box()["width"] < room.bounding_box()["width"]
     box = page.locator(".sequence")
     box.evaluate("box => Object.assign(box.style, {color: 'transparent', height: '5rem'})")
     box.evaluate("box => box.replaceChildren('A'.repeat(2000))")
