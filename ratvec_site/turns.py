@@ -6,7 +6,6 @@ interpreter. A request that waits holds neither. Outside a web server all of thi
 """
 
 import heapq
-import itertools
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -24,27 +23,35 @@ T = TypeVar("T")
 
 
 class _Queue:
-    """A semaphore that serves the lowest rank first."""
+    """Admits `size` threads at a time, the lowest rank first. One that is `overdue` stops counting."""
 
-    def __init__(self, free: int) -> None:
-        self._free, self._lock, self._order = free, threading.Lock(), itertools.count()
+    def __init__(self, size: int, overdue: float = 3600) -> None:
+        self._size, self._overdue, self._lock = size, overdue, threading.Lock()
+        self._inside: dict[int, float] = {}  # Since when each thread is.
         self._waiting: list[tuple[float, int, threading.Event]] = []
 
     def enter(self, rank: float) -> None:
         with self._lock:
-            if self._free:
-                self._free -= 1
-                return
-            heapq.heappush(self._waiting, (rank, next(self._order), called := threading.Event()))
-        hang_up()
-        called.wait()
+            heapq.heappush(self._waiting, (rank, threading.get_ident(), called := threading.Event()))
+            self._admit()
+        while not called.is_set():
+            hang_up()
+            if not called.wait(self._overdue):
+                with self._lock:
+                    self._admit()
 
     def leave(self) -> None:
         with self._lock:
-            if self._waiting:
-                heapq.heappop(self._waiting)[-1].set()
-            else:
-                self._free += 1
+            del self._inside[threading.get_ident()]
+            self._admit()
+
+    def _admit(self) -> None:
+        now = time.monotonic()
+        counted = sum(now - since < self._overdue for since in self._inside.values())
+        for _ in range(min(self._size - counted, len(self._waiting))):
+            _, thread, called = heapq.heappop(self._waiting)
+            self._inside[thread] = now
+            called.set()
 
 
 class _Request(threading.local):
@@ -53,7 +60,7 @@ class _Request(threading.local):
     turns = 0
 
 
-_places, _turns, _request = _Queue(PLACES), _Queue(TURNS), _Request()
+_places, _turns, _request = _Queue(PLACES), _Queue(TURNS, overdue=2), _Request()
 
 
 def _enter(queue: _Queue) -> None:
@@ -69,10 +76,10 @@ def _leave() -> _Queue | None:
 
 
 @contextmanager
-def place() -> Iterator[None]:
-    """Around a whole request."""
+def request(long: bool) -> Iterator[None]:
+    """Around a whole request. A `long` one starts in turns, so that a burst of them delays no page."""
     _request.turns = 0
-    _enter(_places)
+    _enter(_turns if long else _places)
     try:
         yield
     finally:

@@ -64,5 +64,6 @@ class Worker(ThreadWorker):
         return stays_open
 
     def handle_request(self, req: Any, conn: Any) -> bool:
-        with turns.place():
+        length = int(dict(req.headers).get("CONTENT-LENGTH", 0))
+        with turns.request(long=length > _SHORT or "/results." in req.path):
             return super().handle_request(req, conn)
