@@ -18,6 +18,7 @@ MAX_LIBRARY_COLUMNS = 30_000_000  # Several times Pfam.
 _TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=HMMER\d[/.])")
 _BINARY = re.compile(rb"[\xb0-\xbf]\xed\xed\xe8")
 _PRESSED = re.compile(rb".[\xe6\xf0]\xe6\xb3|\xd3\xd3\xc9\xb3")  # .h3f, .h3p and .h3i.
+_VERSION = re.compile(r"(?<=.)\.(\d+)$")
 _SUM_TOLERANCE = 0.01
 
 
@@ -42,12 +43,8 @@ def read_hmms(path: Path) -> tuple[dict[str, Any], dict[str, Family]]:
                 for hmm in library:
                     family = _family(hmm)
                     _check(hmm, family.name)
-                    if hmms.setdefault(family.id, hmm) is not hmm and hmms[family.id] != hmm:
-                        raise InputError(
-                            f"Two different profiles are called {family.id!r}. Give each its own "
-                            "accession (ACC), or its own name (NAME) if it has no accession."
-                        )
-                    families[family.id] = family
+                    if family.id not in hmms or _replaces(hmm, hmms[family.id], family.id):
+                        hmms[family.id], families[family.id] = hmm, family
                     if (columns := columns + hmm.M) > MAX_LIBRARY_COLUMNS:
                         raise InputError(
                             f"The library has more than {MAX_LIBRARY_COLUMNS:,} columns. Split it into parts."
@@ -82,9 +79,20 @@ def _unpack(path: Path, plain: Any) -> None:
 
 def _family(hmm: Any) -> Family:
     name, accession = tidy_text(hmm.name), tidy_text(hmm.accession or "")
-    key = re.sub(r"(?<=.)\.\d+$", "", accession) or name
+    key = _VERSION.sub("", accession) or name
     # A semicolon joins families in a result.
     return Family(key.replace(";", "_"), name, tidy_text(hmm.description or ""))
+
+
+def _replaces(new: Any, old: Any, key: str) -> bool:
+    """Libraries that were joined from several releases have a family twice. The later version counts."""
+    versions = [[*map(int, _VERSION.findall(hmm.accession or ""))] for hmm in (new, old)]
+    if versions[0] == versions[1] and not np.array_equal(new.match_emissions, old.match_emissions):
+        raise InputError(
+            f"Two different profiles are called {key!r}. Give each its own "
+            "accession (ACC), or its own name (NAME) if it has no accession."
+        )
+    return versions[0] > versions[1]
 
 
 def _check(hmm: Any, name: str) -> None:
