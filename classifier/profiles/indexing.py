@@ -138,7 +138,7 @@ def _list_seeds(columns: _Ranked, stack: _Stack, out: _Listed) -> int:
     depth, used, threshold = len(places), 0, 0.0
     for profile in range(len(budgets)):
         first, stop = starts[profile], starts[profile + 1] - places[-1]
-        base, budget = used, budgets[profile]
+        base, budget, inherited = used, budgets[profile], threshold
         for attempt in range(_ATTEMPTS):
             used = base
             for column in range(first, stop):
@@ -167,4 +167,6 @@ def _list_seeds(columns: _Ranked, stack: _Stack, out: _Listed) -> int:
             # A listing that ran out of room says nothing of how many there are.
             step = _STEP_UP if ratio > 0.95 * _ROOM else max(_STEP_DOWN, np.log(ratio) / _GROWTH)
             threshold += step / (1 + 2 * attempt // _ATTEMPTS)
+        else:
+            threshold = inherited  # One odd profile must not leave the next too far to go.
     return used

@@ -1,0 +1,114 @@
+"""Which of Swiss-Prot's proteins the starter keeps, and their families."""
+
+import subprocess
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from classifier.core.references import Label
+from classifier.core.sequences import Sequences
+from classifier.core.threads import ordered_map
+from classifier.profiles.preparing import prepare
+from classifier.profiles.search import search
+
+_BATCH = 2000
+_LEAST_IDENTITY = 30  # Percent, of an orthologue.
+_LEAST_COVERAGE, _MOST_UNALIGNED = 0.75, 120  # Of either protein: a longer rest could hold a domain.
+_IDENTITY_STEPS = 38, 48, 60, 75  # One orthologue is kept under each. Closer ones would add nothing.
+_MEMBERS = 4  # Wanted for each profile.
+_CLEAR_MARGIN = 10  # Bits over the threshold. Weaker matches are often of a sister family that is missing.
+
+
+class Match(NamedTuple):
+    label: Label
+    margin: float
+
+
+class Orthologue(NamedTuple):
+    human: str
+    identity: float
+
+
+def in_drawn_order(accessions: Iterable[str]) -> list[str]:
+    """As if at random, and the same in every run."""
+    return sorted(accessions, key=lambda accession: (zlib.crc32(accession.encode()), accession))
+
+
+def match_profiles(hmms: dict[str, Any], sequences: dict[str, str]) -> dict[str, list[Match]]:
+    """No source gives clans, so all profiles compete for residues."""
+    library, families, accessions = prepare(hmms, np.zeros(len(hmms))), list(hmms), list(sequences)
+    batches = [accessions[start : start + _BATCH] for start in range(0, len(accessions), _BATCH)]
+    tables = ordered_map(
+        lambda own: search(library, Sequences.of([sequences[a] for a in own])).table, batches, None
+    )
+    matches = defaultdict(list)
+    for batch, table in zip(batches, tables, strict=True):
+        won = table[table["passes"] & ~table["lost"]]
+        for query, profile, start, end, margin in won[
+            ["query", "profile", "start", "end", "margin"]
+        ].tolist():
+            matches[batch[query]].append(Match(Label(families[profile], start + 1, end), margin))
+    return matches
+
+
+def find_orthologues(humans: dict[str, str], others: dict[str, str], folder: Path) -> dict[str, Orthologue]:
+    """For each of `others` that aligns with a human protein from end to end, the best such."""
+    hits = folder / "orthologues.tsv"
+    if not hits.exists():
+        for name, sequences in (("humans", humans), ("others", others)):
+            (folder / f"{name}.fasta").write_text("".join(f">{a}\n{s}\n" for a, s in sequences.items()))
+        columns = "qseqid sseqid pident bitscore qstart qend sstart send"
+        for command in (
+            "makedb --in others.fasta -d others",
+            f"blastp -q humans.fasta -d others -k 150 -e 1e-10 -c 1 -o hits.tsv --outfmt 6 {columns}",
+        ):
+            subprocess.run(["diamond", *command.split(), "--quiet"], cwd=folder, check=True)
+        (folder / "hits.tsv").rename(hits)
+    found: dict[str, Orthologue] = {}
+    rows = sorted(map(str.split, hits.read_text().splitlines()), key=lambda row: (-float(row[3]), row))
+    for human, other, identity, _, *bounds in rows:
+        start, end, other_start, other_end = map(int, bounds)
+        spans = (end - start + 1, len(humans[human])), (other_end - other_start + 1, len(others[other]))
+        whole = all(part >= max(_LEAST_COVERAGE * length, length - _MOST_UNALIGNED) for part, length in spans)
+        if whole and float(identity) >= _LEAST_IDENTITY:
+            found.setdefault(other, Orthologue(human, float(identity)))
+    return found
+
+
+def spread_orthologues(orthologues: dict[str, Orthologue], families: dict[str, frozenset[str]]) -> list[str]:
+    """For each set of families that a human protein has, one orthologue from each step of identity."""
+    chosen: dict[tuple[frozenset[str], int], str] = {}
+    for accession in in_drawn_order(orthologues):
+        human, identity = orthologues[accession]
+        if identity < _IDENTITY_STEPS[-1]:
+            chosen.setdefault((families[human], int(np.searchsorted(_IDENTITY_STEPS, identity))), accession)
+    return list(chosen.values())
+
+
+def lacking_members(hmms: dict[str, Any], labels: Iterable[list[Label]]) -> dict[str, Any]:
+    members = Counter(family for own in labels for family in {label.family for label in own})
+    return {family: hmm for family, hmm in hmms.items() if members[family] < _MEMBERS}
+
+
+def clear_members(matches: dict[str, list[Match]]) -> list[str]:
+    """A few proteins for each family that was matched."""
+    members = defaultdict(list)
+    for accession in in_drawn_order(matches):
+        for family in {match.label.family for match in matches[accession] if match.margin >= _CLEAR_MARGIN}:
+            members[family].append(accession)
+    return sorted({accession for own in members.values() for accession in own[:_MEMBERS]})
+
+
+def label(matches: list[Match], published: frozenset[str] | None, profiled: dict[str, Any]) -> list[Label]:
+    """Published families, where a protein or its human orthologue has them, overrule the profiles.
+
+    The profiles then only say where a family lies, and that it is absent if they do not find it.
+    """
+    if published is None:
+        return [match.label for match in matches]
+    placed = [match.label for match in matches if match.label.family in published]
+    return placed + [Label(family) for family in sorted(published) if family not in profiled]
