@@ -112,17 +112,25 @@ def describe_figures(held_out: dict[str, Any], names: tuple[str, ...]) -> str:
     lines = []
     for name in names:
         figure, value, count = FIGURES[name], held_out[name], held_out["counts"][name]
-        if value is not None:
-            shown = (
-                describe_share(value, count, figure.of)
-                if figure.is_share
-                else f"{value:.3f} on {count:,} {figure.of}"
-            )
-            lines.append(f"{figure.title} ({figure.meaning[0].lower()}{figure.meaning[1:]}): {shown}.")
-    return (
-        "\n".join(lines)
-        or "No figures of accuracy: no protein could be held out with relatives left to find."
+        if value is None:
+            continue
+        mean = f"{value:.3f} on {count:,} {figure.of}"
+        shown = describe_share(value, count, figure.of) if figure.is_share else mean
+        lines.append(f"{figure.title} ({figure.meaning[0].lower()}{figure.meaning[1:]}): {shown}.")
+    lines = lines or ["No figures of accuracy: no protein could be held out with relatives left to find."]
+    return "\n".join(lines + [_describe_transfer(*pair) for pair in held_out.get("functions", {}).items()])
+
+
+def _describe_transfer(kind: str, learnt: dict[str, Any]) -> str:
+    what = {"product": "Products", "go": "GO terms", "ec": "EC numbers"}[kind]
+    close = learnt["closeness"]
+    when = (
+        "an identical neighbour" if close == 1 else f"a neighbour with {close:.1%} of all residues identical"
     )
+    if not learnt["count"]:
+        return f"{what} are passed on from {when}; no held-out protein had one."
+    right = describe_share(learnt["precision"], learnt["count"], "given to held-out proteins")
+    return f"{what} are passed on from {when}. Right: {right}."
 
 
 def describe_share(share: float, count: int, of: str) -> str:

@@ -88,7 +88,7 @@ def of_description(text: str, *, is_product: bool) -> Annotations:
 
 def _first_name(text: str) -> str:
     """UniProt adds the other names in brackets, but a name may hold brackets of its own."""
-    text = re.split(r" \(EC \d| \[(?:Cleaved into|Includes):", text, maxsplit=1)[0]
+    text = re.split(r" \(EC \d| \[(?:Cleaved into|Includes):", text, maxsplit=1)[0][: limits.MAX_ID]
     # A cofactor or a qualifier belongs to the name: "Alcohol dehydrogenase (NADP(+))".
     own = r"NAD|(?:ATP|ADP|GTP|quinone|ubiquinone|ferredoxin|acceptor|decarboxylating)\)|[\w-]+-forming\)"
     for match in re.finditer(rf" \((?!{own})", text):

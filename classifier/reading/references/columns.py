@@ -54,9 +54,8 @@ def choose(table: Table, layout: Layout, ids: Ids) -> tuple[Table, Columns]:
         own = next(iter(fitting + known), int(family == 0))
     if family is None:
         family = family_column(table, [own])
-    return table, Columns(
-        (own,), family, _lists_ids(table.column(own), ids), 2 * matches[family] > matches[own]
-    )
+    listed, clusters = _lists_ids(table.column(own), ids), 2 * matches[family] > max(matches)
+    return table, Columns((own,), family, listed, clusters)
 
 
 def named(table: Table, wanted: str, option: str) -> int | None:

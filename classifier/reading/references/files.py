@@ -53,7 +53,7 @@ def open_sources(
             passed.append(inner)
     if len(passed) == len(files):
         raise InputError(f"{name}: It holds no sequences, profiles or tables of labels.")
-    note(report, f"Files in {name} that hold no sequences or labels, and were passed over", passed)
+    note(report, f"Files in {name} that were passed over", passed)
 
 
 def name_of(path: Path) -> str:
@@ -99,6 +99,8 @@ class _Copies:
 
 def _is_source(name: str, path: Path, role: Role, layout: Layout) -> bool:
     """A database's folder also holds notes and indexes. A damaged file of sequences is no such thing."""
+    if re.search(r"_fasta_\w+_(?:variant|knockout|overexpression)_model", name):
+        return False  # CARD's susceptible wild types.
     if re.search(r"(?i)\.(?:faa?|fas|fasta|fsa|fna|ffn|sto|hmm)(?:\.(?:gz|bz2|xz|zst))?$", name):
         return path.stat().st_size > 0
     try:

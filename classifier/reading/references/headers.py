@@ -23,7 +23,7 @@ _SAMPLE = 2000
 def read_headers(name: str, records: list[Raw], layout: Layout, found: Reference, *, labelled: bool) -> Part:
     """Without `labelled`, the families come from elsewhere."""
     sample = _spread(records)
-    if database := _own_pattern(layout) or database_of([record.header for record in sample[::10]]):
+    if database := _own_pattern(layout) or _database(records):
         return _by_pattern(name, records, database, layout.family_column if labelled else None, found)
     if not labelled:
         is_product = wording.are_products([record.description for record in sample])
@@ -46,7 +46,7 @@ def read_headers(name: str, records: list[Raw], layout: Layout, found: Reference
 
 def gives_families(records: list[Raw], layout: Layout) -> bool:
     sample = _spread(records)
-    if layout.header_pattern or database_of([record.header for record in sample[::10]]):
+    if layout.header_pattern or _database(records):
         return True
     return any(record.description for record in sample) and not _not_families(sample)
 
@@ -80,6 +80,10 @@ def _spread(records: Sequence[Raw], most: int = _SAMPLE) -> Sequence[Raw]:
         return records
     starts = range(0, len(records), 20 * len(records) // most)
     return [record for start in starts for record in records[start : start + 20]]
+
+
+def _database(records: Sequence[Raw]) -> Database | None:
+    return database_of([record.header for record in _spread(records, 200)])
 
 
 def _not_families(records: Sequence[Raw]) -> str:

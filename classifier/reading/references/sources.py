@@ -98,7 +98,7 @@ def from_stockholm(
             notes = annotations(interpro=entry and entry[1])
             found.families.setdefault(label.family, Family(label.family, name, description, clan, "", notes))
         for member, residues in members.items():
-            made = make_entry(protein_id(member), residues, ())
+            made = make_entry(protein_id(member) or "sequence", residues, ())
             yield made._replace(labels=tuple(Label(label.family, 1, len(made.sequence)) for label in labels))
 
 

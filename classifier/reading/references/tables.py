@@ -107,7 +107,7 @@ def _is_header(head: list[Row], place: int) -> bool:
 def _fit(head: list[str], delimiter: str, known: set[str]) -> tuple[int, ...]:
     """How well a delimiter explains the first lines: by the header it finds, then by splitting them all."""
     rows = [line.split(delimiter) for line in head if line.strip()]
-    header = max(_score(row, known) if len(row) > 1 else 0 for row in rows)
+    header = max((_score(row, known) for row in rows if len(row) > 1), default=0)
     widths = [len(row) for row in rows if not row[0].startswith(("#", "sep="))]
     below_title = list(dropwhile((1).__eq__, widths))
     splits = 2 * len(below_title) > len(widths) and min(below_title) > 1

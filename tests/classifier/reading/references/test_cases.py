@@ -63,11 +63,14 @@ def test_an_alignment_of_rna_is_refused():
 def test_one_file_a_family_as_a_folder_as_files_and_as_an_archive(tmp_path):
     shutil.copytree(FOLDER, folder := tmp_path / "families")
     (folder / "README").write_text("Three families, from a run of last week.\n")
+    (folder / "protein_fasta_protein_variant_model.fasta").write_text(fasta("wild type"))
     with tarfile.open(archive := tmp_path / "families.tar.gz", "w:gz") as bundle:
         bundle.add(folder, "families")
     for paths in [folder], sorted(FOLDER.iterdir()), [archive]:
         assert sizes(read_reference(paths)) == ORTHOGROUPS
-    assert read_reference([folder]).report[-1].endswith("passed over: 1 (README).")
+    assert (
+        read_reference([folder]).report[-1].startswith("Files in families that were passed over: 2 (README")
+    )
 
 
 def test_a_folder_of_proteomes_is_not_taken_for_families(tmp_path):
