@@ -8,7 +8,13 @@ from classifier.core.options import Options
 from classifier.errors import InputError
 from classifier.reading import limits, streams
 from classifier.reading.fasta import Entry, read_entries
-from classifier.reading.genomes.translation import BACTERIAL, MYCOPLASMA, genetic_code, read_bases
+from classifier.reading.genomes.translation import (
+    BACTERIAL,
+    COMMON_STARTS,
+    MYCOPLASMA,
+    genetic_code,
+    read_bases,
+)
 from classifier.reading.residues import count_letters, looks_like_nucleotides
 
 _HEAD = 250_000  # Characters: some hundreds of genes.
@@ -79,7 +85,7 @@ def _genes_or_contigs(entries: list[Entry], options: Options) -> Kind:
     if not sequences:
         return Kind("genes", code)
     table, many = genetic_code(code), len(sequences) >= _MANY
-    starts = [bases[:3] in ("ATG", "GTG", "TTG") for bases in sequences]
+    starts = [bases[:3] in COMMON_STARTS for bases in sequences]
     stops = list(map(table.ends_in_stop, sequences))
     whole = sum(map(all, zip(starts, stops, strict=True))) / len(sequences)
     bounded = sum(map(any, zip(starts, stops, strict=True))) / len(sequences)

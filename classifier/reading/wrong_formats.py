@@ -42,6 +42,7 @@ _NOT_FASTA = [
         "an alignment (Stockholm, Clustal, NEXUS or MSF)",
         _EXPORT,
     ),
+    (r">Feature \S.*\n[<>]?\d+\t", "a feature table (.tbl)", "Give the GenBank file or the proteins."),
     (r">(?:P1|F1);.*\n", "in PIR format", _EXPORT),
     (r"T?BLAST[NPX] \d", "a BLAST report", "Download the sequences as FASTA."),
     (r"HMMER\d/", "a set of HMMER profiles", "Give protein sequences as FASTA."),

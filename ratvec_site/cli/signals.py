@@ -1,10 +1,11 @@
 """Ctrl-C, SIGTERM and a hang-up unwind the command, so that it leaves no drafts behind."""
 
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_received: list[int] = []
+_received: list[tuple[int, float]] = []
 
 
 @contextmanager
@@ -24,9 +25,12 @@ def stopping_cleanly() -> Iterator[None]:
 def stop_if_asked() -> None:
     """A library's callback can swallow the exception, so every report of progress raises it again."""
     if _received:
-        raise KeyboardInterrupt if _received[0] == signal.SIGINT else SystemExit(128 + _received[0])
+        number, _ = _received[0]
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
 def _receive(number: int, frame: object) -> None:
-    _received.append(number)
-    stop_if_asked()
+    """A batch system may signal twice at once, and the second must not cut the tidying short."""
+    if not _received or time.monotonic() > _received[-1][1] + 1:
+        _received.append((number, time.monotonic()))
+        stop_if_asked()

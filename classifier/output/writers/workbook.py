@@ -12,6 +12,7 @@ MAX_ROWS = 1_048_576  # Excel's limits, of a sheet and of a cell.
 _MAX_TEXT = 32_767
 _MAX_SHEET_BYTES = 2_000_000_000  # Past this it would need Zip64, which Excel does not read as a stream.
 _PIECE = 1 << 16
+_WIDE = 100  # Columns, from which rows are quicker to write along than down.
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _MAIN, _RELATION = f"{_SCHEMAS}/spreadsheetml/2006/main", f"{_SCHEMAS}/officeDocument/2006/relationships"
@@ -71,8 +72,7 @@ class Workbook:
 
     def add_rows(self, rows: Sequence[Sequence[Any]]) -> bytes:
         """Returns what is ready of the file."""
-        # A long row is quicker to write along than down.
-        if rows and len(rows) < len(rows[0]):
+        if len(self._layout[1]) > _WIDE:
             written = ["".join(each_once(_cell, row)) for row in rows]
         else:
             columns = (each_once(_cell, column) for column in zip(*rows, strict=True))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from pyrodigal import IDEAL_SINGLE_GENOME, METAGENOMIC_BINS, GeneFinder, MetagenomicBin, MetagenomicBins
@@ -15,10 +15,11 @@ from classifier.core.records import Record
 from classifier.core.threads import Cores, ordered_map
 from classifier.errors import InputError
 from classifier.reading.fasta import Entry, missing_ends, read_header
-from classifier.reading.genomes.genes import gene_record, is_protein, refuse_mixed
+from classifier.reading.genomes.genes import NOT_NUCLEOTIDES, gene_record, is_protein, refuse_mixed
 from classifier.reading.genomes.translation import BACTERIAL, MYCOPLASMA, read_bases
 
 _LARGEST_GENOME = 20_000_000  # The largest known of a bacterium has 16 Mb.
+_TELLING_CONTIG = 500  # Training needs whole genes, which shorter ones rarely hold.
 _LONG_CONTIG = 2_000  # Shorter ones say little about their genome's composition or density of genes.
 _MIXED_GC = 0.05  # The contigs of one genome spread by up to 0.04.
 _BATCH_BASES = 200_000
@@ -32,6 +33,7 @@ _SHORT_GENES = 700  # Bases on average. Whole genes have about 950.
 class Contig(NamedTuple):
     name: str
     bases: str
+    note: str = ""  # Why it has none.
 
 
 class _Gene(NamedTuple):
@@ -48,11 +50,13 @@ Called = tuple[Contig, list[_Gene]]
 
 def read_contigs(entries: Iterable[Entry]) -> Iterator[Contig]:
     proteins = number = 0
-    for number, (header, text, _) in enumerate(entries, 1):
+    for number, (header, text, line) in enumerate(entries, 1):
+        name = read_header(header, [])[0] or f"contig_{number}"
         if is_protein(text):
             proteins += 1
+            yield Contig(name, "", f"{NOT_NUCLEOTIDES} (line {line})")
         else:
-            yield Contig(read_header(header, [])[0] or f"contig_{number}", read_bases(text))
+            yield Contig(name, read_bases(text))
     refuse_mixed(proteins, number)
 
 
@@ -80,9 +84,13 @@ class GeneCaller:
         else:
             self._mode = "trained on them"
             called = self._call_trained(first, expected)
+        numbers = count(1)
         for contig, genes in called:
+            if contig.note:
+                yield Record(next(numbers), contig.name, "", "", 0, contig.note, self._sample)
+                continue
             for place, gene in enumerate(genes, 1):
-                yield self._record(self._total.genes + place, contig, place, gene)
+                yield self._record(next(numbers), contig, place, gene)
             self._count(contig, genes)
             if self._long.bases > _JUDGED_EARLY:
                 self._refuse_eukaryote()
@@ -109,10 +117,13 @@ class GeneCaller:
     def _why_not_trained(self, contigs: list[Contig], size: int) -> str:
         if self._options.input_type == "metagenome":
             return "as asked"
-        if size < IDEAL_SINGLE_GENOME:
-            return "as there is too little to train on"
         if size > _LARGEST_GENOME:
             return "as there is too much for one genome"
+        if (
+            sum(len(each.bases) for each in contigs if len(each.bases) >= _TELLING_CONTIG)
+            < IDEAL_SINGLE_GENOME
+        ):
+            return "as there is too little to train on"
         if _gc_spread([contig.bases for contig in contigs if len(contig.bases) >= _LONG_CONTIG]) > _MIXED_GC:
             return "as their GC content is that of several genomes"
         return ""

@@ -10,6 +10,7 @@ from classifier.reading.fasta import Entry, read_header, with_line, with_place
 from classifier.reading.genomes.translation import translate_gene
 from classifier.reading.residues import clean_residues, looks_like_nucleotides, read_residues
 
+NOT_NUCLEOTIDES = "a protein or other text, in a file of nucleotides"
 _MIXED = (
     "The file begins with nucleotides and goes on with proteins. Put each kind in a file of its own, "
     "or give --input-type proteins to read all of it as proteins."
@@ -36,7 +37,7 @@ def read_genes(entries: Iterable[Entry], sample: str, code: int) -> Iterator[Rec
         if "[pseudo=true]" in header:
             protein, note = "", PSEUDOGENE
         elif is_protein(text):
-            protein, note = "", "looks like a protein, in a file of nucleotides"
+            protein, note = "", NOT_NUCLEOTIDES
             proteins += 1
         elif len(text) > 4 * limits.MAX_RESIDUES:
             protein, note = "", "too long for a gene"

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,6 +19,7 @@ NO_SEQUENCES = (
     "or add the contigs to its end, after a line '##FASTA'."
 )
 _SEQUENCES = re.compile(r"(?m)^(?:##FASTA|(?=>))")
+_PLACE = attrgetter("part")
 _KEPT = frozenset(
     (
         "ID",
@@ -64,10 +66,12 @@ def read_gff(blocks: Iterable[str]) -> Iterator[Annotated]:
     else:
         raise InputError(NO_SEQUENCES)
     found = False
-    for name, bases in read_contigs(read_entries(chain(fasta, blocks), line)):
+    for name, bases, _ in read_contigs(read_entries(map(_only_sequences, chain(fasta, blocks)), line)):
         own = genes.pop(name, None) or genes.pop(contig_name(unquote(name)), {})
         found = found or bool(own)
-        if late := [row for rows_ in own.values() for row in rows_ if row.part.start > len(bases)]:
+        if late := [
+            min(each, key=_PLACE) for each in own.values() if min(each, key=_PLACE).part.start > len(bases)
+        ]:
             raise InputError(
                 f"The gene on line {late[0].line} lies past the end of {name[:60]!r}. "
                 "The file is cut short, or its sequences are not those that were annotated."
@@ -82,6 +86,14 @@ def read_gff(blocks: Iterable[str]) -> Iterator[Annotated]:
         )
     for name, own in genes.items():
         yield Annotated(name, "", [each for rows_ in own.values() for each in _features(rows_, 0)], 0)
+
+
+def _only_sequences(block: str) -> str:
+    if "\tCDS\t" in block:
+        raise InputError(
+            "The file has features after its sequences, as if several were joined. Give them one by one."
+        )
+    return block
 
 
 def _row(cells: list[str], line: int) -> _Row:
@@ -107,7 +119,7 @@ def _gene_key(row: _Row) -> object:
 
 
 def _features(rows: list[_Row], length: int) -> Iterator[Feature]:
-    rows = sorted(rows)
+    rows = sorted(rows, key=_PLACE)
     # Two whole genes under one parent are an operon's, and not the parts of one.
     if (
         len({row.attributes.get("ID") for row in rows}) > 1

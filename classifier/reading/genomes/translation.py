@@ -7,6 +7,7 @@ from functools import cache
 from classifier.reading.residues import NOT_LETTERS
 
 BACTERIAL, MYCOPLASMA = 11, 4  # Genetic codes. In the second, TGA is tryptophan.
+COMMON_STARTS = "ATG", "GTG", "TTG"
 
 _AS_BASES = bytes.maketrans(
     string.ascii_letters.encode(),
@@ -64,7 +65,9 @@ def translate_gene(header: str, text: str, code: int = BACTERIAL) -> tuple[str, 
     bases, table = read_bases(text), genetic_code(code)
     stated = _STATED_FRAME.search(header)
     frame = int(stated[1]) - 1 if stated else 0
-    protein = table.translate(bases[frame:], has_start=not frame and not _NO_START.search(header))
+    # A fragment can begin with a rare start codon by chance.
+    begins = bases[:3] in COMMON_STARTS or table.ends_in_stop(bases)
+    protein = table.translate(bases[frame:], has_start=begins and not frame and not _NO_START.search(header))
     if not (stops := protein.rstrip("*").count("*")):
         return protein, ""
     # A whole gene with one stop in it has a selenocysteine or a mutation, and its frame is not in doubt.

@@ -105,6 +105,13 @@ def test_a_large_metagenome_streams_and_threads_change_nothing(monkeypatch):
     assert [record.number for record in records] == list(range(1, len(records) + 1)) and len(records) > 300
 
 
+def test_a_stray_protein_among_contigs_is_skipped_in_its_place():
+    records, taken = read(fasta(*re.findall(".{3000}", GENOME)[:20], PROTEIN, GENOME[:3000]))
+    (skipped,) = (record for record in records if record.skipped)
+    assert (skipped.id, records[skipped.number].id) == ("c21", "c22_1") and "line 41" in skipped.note
+    assert taken.startswith("21 contigs")
+
+
 def test_contigs_of_several_genomes_are_not_trained_on_together():
     other = (
         GENOME[60_000:]
@@ -282,9 +289,10 @@ def test_genes_are_called_if_there_are_none_or_if_that_is_asked():
         (ANNOTATED["GFF3"].replace("\t84\t", "\tx\t"), "Line 2"),
         (ANNOTATED["GFF3"][:-400], "cut short"),
         ("LOCUS       c1  500 bp DNA\nCONTIG      join(c2.1:1..500)\n//\n", "has no sequence"),
+        (ANNOTATED["GFF3"] * 2, "several were joined"),
         (fasta("TTAA" * 100), "no protein"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_faulty_genome_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):
