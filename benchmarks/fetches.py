@@ -1,14 +1,13 @@
 """Both fetches, from the first request to the stored model, against a loopback stand-in for the publishers.
 
-    python -m benchmarks.fetches DATA LIBRARY [pfam] [swissprot] [--share S]
+    python -m benchmarks.fetches DATA [swissprot] [pfam] [--share S]
 
 The proteins, their labels, the clans and the GO mapping are real. The proteins' functions and InterPro's
-entries are made up. LIBRARY, a HMMER file, is padded to Pfam's size, and the seeds are drawn from it.
+entries are made up. The starter's profiles are padded to Pfam's size, and the seeds are drawn from them.
 """
 
 import argparse
 import gzip
-import itertools
 import os
 import resource
 import tempfile
@@ -16,13 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import datasets
+from benchmarks import datasets, hmmer
 from benchmarks.programs import RATVEC, run
 from classifier.core.references import Family, Label, Protein, Reference
 from classifier.reading.hmms import read_hmms
 from tests import services, uniprot
 
-COLUMNS, SEED_MEMBERS = 4_000_000, 60  # About Pfam's length, and its mean seed alignment.
+SEED_MEMBERS = 60  # About Pfam's mean.
 
 
 def drawn_members(hmm, random: np.random.Generator) -> list[str]:
@@ -31,27 +30,12 @@ def drawn_members(hmm, random: np.random.Generator) -> list[str]:
     return [row.tobytes().decode() for row in datasets.AMINO_ACIDS[drawn]]
 
 
-def pad(hmms: dict, columns: float) -> None:
-    """Add copies with shuffled columns, each as a family of its own, until the library is that long."""
-    random, originals = np.random.default_rng(0), itertools.cycle(list(hmms.values()))
-    columns -= sum(hmm.M for hmm in hmms.values())
-    while columns > 0:
-        copy = next(originals).copy()
-        emissions = np.asarray(copy.match_emissions)
-        emissions[1:] = random.permutation(emissions[1:])
-        copy.name = copy.accession = f"PF{50_000 + len(hmms)}"
-        copy.set_consensus()
-        hmms[copy.name] = copy
-        columns -= copy.M
-
-
 def published(data: Path, library: Path, share: float) -> tuple[Reference, dict[str, bytes]]:
     entries = datasets.read(data / "reference.fasta.xz")[:: round(1 / share)]
     proteins = [Protein(e.id, e.sequence, tuple(map(Label, sorted(e.families)))) for e in entries]
-    hmms, families = read_hmms(library)
-    hmms = dict(list(hmms.items())[:: round(1 / share)])
-    pad(hmms, share * COLUMNS)
-    families |= {id: Family(id, id, "A shuffled copy") for id in hmms.keys() - families.keys()}
+    with tempfile.NamedTemporaryFile() as padded:
+        hmmer.write_library(Path(padded.name), hmmer.PFAM_COLUMNS, round(1 / share), library)
+        hmms, families = read_hmms(Path(padded.name))
     for line in gzip.decompress((data / "Pfam-A.clans.tsv.gz").read_bytes()).decode().splitlines():
         id, clan, _, name, description = line.split("\t")
         families[id] = Family(id, name, description, clan)
@@ -65,9 +49,9 @@ def published(data: Path, library: Path, share: float) -> tuple[Reference, dict[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("library", type=Path, metavar="LIBRARY")
     parser.add_argument("sources", nargs="*", default=["swissprot", "pfam"], metavar="SOURCE")
     parser.add_argument("--share", type=float, default=1, help="of the proteins and profiles; default: 1")
+    parser.add_argument("--library", type=Path, default=hmmer.PROFILES, help="other real profiles")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a data folder that keeps the models")
     args = parser.parse_args()
     with (

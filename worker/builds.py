@@ -15,7 +15,7 @@ from classifier.errors import InputError
 from classifier.reading.choices import UnclearError
 from ratvec_site import storage
 from ratvec_site.catalogue import builds, making, previews
-from ratvec_site.catalogue.models import Build
+from ratvec_site.catalogue.models import Build, Kind
 from ratvec_site.leases import LeaseLost, State
 
 _WATCH_SECONDS = 0.5
@@ -35,24 +35,12 @@ def run_next(line: str = "", abort: Callable[[], None] = lambda: None) -> bool:
     with build.heartbeat(), _watching(build, abort):
         try:
             _run(build) if build.confirmed else _preview(build)
-        except UnclearError as error:
-            choices = [choice._asdict() for choice in error.choices]
-            preview = {"unclear": error.reason, "choices": choices}
-            build.update_if_held(state=State.DONE, confirmed=False, preview=preview, report=[])
         except LeaseLost:
             logger.info("%s was cancelled or taken over.", build)
         except Error:
             raise  # The database is away. The sweep will queue the build again.
         except Exception as error:
-            logger.error("%s failed.", build, exc_info=not isinstance(error, InputError))
-            ended = timezone.now()
-            build.update_if_held(
-                state=State.FAILED,
-                error=_explain(error),
-                step=build.step,
-                report=build.report,
-                ended_at=ended,
-            )
+            _stop(build, error)
     return True
 
 
@@ -93,6 +81,15 @@ def _run(build: Build) -> None:
     logger.info("%s made model %s.", build, model)
     with suppress(OSError):  # Deleting the build tries again.
         storage.files.delete_folder(build.prefix)
+
+
+def _stop(build: Build, error: Exception) -> None:
+    if isinstance(error, UnclearError) and build.kind == Kind.FILES:  # The administrator can settle it.
+        build.update_if_held(state=State.DONE, confirmed=False, preview=previews.ask(error), report=[])
+        return
+    logger.error("%s failed.", build, exc_info=not isinstance(error, InputError))
+    so_far = {"step": build.step, "report": build.report}
+    build.update_if_held(state=State.FAILED, error=_explain(error), ended_at=timezone.now(), **so_far)
 
 
 def _reporter(build: Build) -> Progress:

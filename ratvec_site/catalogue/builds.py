@@ -86,7 +86,7 @@ def delete(build: Build) -> None:
     """Its model, if it made one, stays."""
     Build.objects.filter(pk=build.pk).delete()
     storage.files.delete_folder(build.prefix)
-    if not Build.objects.filter(kind=build.kind, state__in=ACTIVE).exists():
+    if build.state != State.DONE and not Build.objects.filter(kind=build.kind, state__in=ACTIVE).exists():
         shutil.rmtree(files.downloads(build.kind), ignore_errors=True)
 
 

@@ -4,8 +4,13 @@ from collections import Counter
 from typing import Any
 
 from classifier.core.references import Family, Reference
+from classifier.reading.choices import UnclearError
 
 _SHOWN = 8
+
+
+def ask(error: UnclearError) -> dict[str, Any]:
+    return {"unclear": error.reason, "choices": [choice._asdict() for choice in error.choices]}
 
 
 def describe(reference: Reference) -> dict[str, Any]:

@@ -93,6 +93,15 @@ def test_proteins_are_added_to_a_model_as_its_next_version(admin_client, queued,
     versions.delete(base)
 
 
+def test_another_column_is_chosen_in_the_preview(admin_client, lab):
+    fasta = "".join(f">{p.id}\n{p.sequence}\n" for p in lab)
+    rows = "".join(f"{p.id},{p.families[0]},part{number % 3}\n" for number, p in enumerate(lab))
+    page = preview(admin_client, references=fasta, labels=f"id,family,part\n{rows}")
+    assert "in <strong>2</strong> families" in admin_client.get(page).text
+    assert "in <strong>3</strong> families" in answer(admin_client, page, family_column="part")
+    assert "(10 proteins, 3 families)" in answer(admin_client, page, family_column="part", build="")
+
+
 def test_a_form_that_is_sent_twice_makes_one_build(admin_client, data_folder):
     form = {"name": "lab", "method": "default", "key": uuid.uuid4()}
     clicks = [admin_client.post("/admin/catalogue/build/add/", form | upload(references=">a")) for _ in "12"]
