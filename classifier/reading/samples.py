@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
 
 from classifier.core.options import DEFAULTS, Options
 from classifier.core.progress import Progress, silent
@@ -13,15 +13,13 @@ from classifier.core.threads import Cores
 from classifier.errors import InputError
 from classifier.reading import limits
 from classifier.reading.fasta import NotProteins, read_blocks, read_entries, read_fasta
+from classifier.reading.genomes import annotated, contigs
 from classifier.reading.genomes.genes import read_genes
 from classifier.reading.kinds import kind_of
 from classifier.reading.sample_names import file_name, numbered, sample_names
 from classifier.reading.spool import Reading
 from classifier.reading.unpacking import Input, InputFile, Opener, files_in
 from classifier.reading.wrong_formats import EmptyInput
-
-if TYPE_CHECKING:
-    from classifier.reading.genomes.annotated import Annotated
 
 _NAMED_REFUSALS = 5
 _FORMAT_NAMES = {"genbank": "GenBank", "embl": "EMBL", "gff3": "GFF3"}
@@ -101,8 +99,6 @@ def read_sample(
         records = read_genes(read_entries(read_blocks(file)), name, code)
         return keep(records, "coding sequence", f", translated with genetic code {code}")
 
-    from classifier.reading.genomes import annotated, contigs  # Slow to import.
-
     start, size = file.tell(), file.seek(0, io.SEEK_END)
     if kind != "contigs" and options.input_type not in ("contigs", "metagenome"):
         file.seek(start)
@@ -117,12 +113,14 @@ def read_sample(
         sequences = contigs.read_contigs(read_entries(read_blocks(file)))
     else:
         sequences = annotated.bare_contigs(_annotated_contigs(file, kind))
-    caller = contigs.GeneCaller(name, options, cores, progress, lambda: min(file.tell() / size, 1))
+    from classifier.reading.genomes.calling import GeneCaller  # Slow to import.
+
+    caller = GeneCaller(name, options, cores, progress, lambda: min(file.tell() / size, 1))
     return Reading(caller.records(sequences), lambda _: caller.taken(), scratch)
 
 
-def _annotated_contigs(file: IO[bytes], kind: str) -> Iterator["Annotated"]:
-    from classifier.reading.genomes import flat_files, gff
+def _annotated_contigs(file: IO[bytes], kind: str) -> Iterator[annotated.Annotated]:
+    from classifier.reading.genomes import flat_files, gff  # Biopython is slow to import.
 
     blocks = read_blocks(file)
     return gff.read_gff(blocks) if kind == "gff3" else flat_files.read_flat_file(blocks, kind)

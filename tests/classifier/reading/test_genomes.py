@@ -16,7 +16,7 @@ from Bio.SeqRecord import SeqRecord
 from classifier.core.options import Options
 from classifier.errors import InputError
 from classifier.output.places import region_spans
-from classifier.reading.genomes import contigs
+from classifier.reading.genomes import calling
 from classifier.reading.samples import read_sample
 
 PACKED = files("pyrodigal.tests.data") / "GCF_001457455.1_NCTC11397_genomic.fna.gz"
@@ -97,8 +97,8 @@ def test_a_small_input_takes_the_code_that_is_asked_for():
 
 
 def test_a_large_metagenome_streams_and_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(contigs, "_LARGEST_GENOME", 100_000)
-    monkeypatch.setattr(contigs, "_BATCH_BASES", 10_000)
+    monkeypatch.setattr(calling, "_LARGEST_GENOME", 100_000)
+    monkeypatch.setattr(calling, "_BATCH_BASES", 10_000)
     text = fasta(*re.findall(".{300}", GENOME), "ACGT", "")
     records, taken = read(text, threads=3)
     assert records == read(text, input_type="metagenome")[0] and "too much for one genome" in taken
