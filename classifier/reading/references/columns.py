@@ -82,7 +82,7 @@ def family_column(table: Table, taken: Collection[int]) -> int:
     reason = f"No column is named for the families. {_NEEDS_HEADER}"
     if len(others) == 1:
         described = names.places(
-            [table.title(others[0])], "product", "description", "name", "organism", "taxon"
+            [table.title(others[0])], "product", "description", "name", "organism", "taxon", "other"
         )
         problem = "descriptions" if described else wording.unlike_families(table.column(others[0]))
         if not problem and not table.has("sequence"):

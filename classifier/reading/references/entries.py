@@ -13,6 +13,7 @@ from classifier.reading.references.annotations import Annotator, value
 from classifier.reading.residues import clean_residues, read_residues
 
 FRAGMENT = "as fragments"
+NO_ID = "(no id)"  # The alias of a sequence from a table that has nothing else.
 # Annotation tools write "-" where they found nothing, which says little about the protein.
 _TOOLS_COLUMNS = {"ko", "keggko", "cog", "cazy", "eggnogogs", "hmmer", "diamond", "dbcansub"}
 

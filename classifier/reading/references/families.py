@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from classifier.core.references import Family, Reference
+from classifier.core.references import Family, Origin, Reference
 from classifier.errors import InputError
+from classifier.reading.choices import note
 from classifier.reading.labels import parse_labels, tidy_text
 from classifier.reading.references import names
 from classifier.reading.references.annotations import Annotator, combined, value
@@ -121,7 +122,27 @@ def learn(known: dict[str, Family], families: Iterable[Family]) -> None:
         known[new.id] = new
 
 
-def with_ancestors(present: set[str], known: dict[str, Family]) -> dict[str, Family]:
+def settle(found: Reference, described: list[tuple[str, list[Family]]]) -> None:
+    """Adds what the named files say, and keeps only the families and terms that the reference uses."""
+    present = {label.family for protein in found.proteins for label in protein.labels} | found.hmms.keys()
+    for name, families in described:
+        learn(found.families, families)
+        count = len(present.intersection(family.id for family in families))
+        said = f"describes {count:,} of the {len(present):,} families"
+        found.origins.append(Origin(name, said if count else "names none of the reference's families"))
+    kept = _with_ancestors(present, found.families)
+    if described and any(family.parent in found.families for family in kept.values()):  # Misspelt, perhaps.
+        rowless = sorted(kept.keys() - found.families.keys() - present)
+        note(found.report, "Parents that have no row of their own, unlike others", rowless)
+    found.families = {key: _with_entry_name(family, found.terms) for key, family in kept.items()}
+    if found.terms:
+        notes = [each.annotations for each in found.proteins] + [each.annotations for each in kept.values()]
+        lists = {text for pairs in notes for name, text in pairs if name == "go"}
+        used = {term for text in lists for term in text.split(";")}
+        found.terms = {term: found.terms[term] for term in sorted(used & found.terms.keys())}
+
+
+def _with_ancestors(present: set[str], known: dict[str, Family]) -> dict[str, Family]:
     """What is known of these families and of their parents, which need no members or row of their own."""
     settled: set[str] = set()
     for family in known:
@@ -144,7 +165,7 @@ def with_ancestors(present: set[str], known: dict[str, Family]) -> dict[str, Fam
     return kept
 
 
-def with_entry_name(family: Family, terms: dict[str, str]) -> Family:
+def _with_entry_name(family: Family, terms: dict[str, str]) -> Family:
     name = terms.get(dict(family.annotations).get("interpro", ""))
     return (
         family._replace(annotations=combined([family.annotations, (("interpro_name", name),)]))

@@ -18,7 +18,11 @@ _FILES, _MEMBERS, _RESIDUES = 24, 6, 600
 
 
 def labels_of(name: str) -> tuple[Label, ...]:
-    return parse_labels(_EXTENSIONS.sub("", PurePath(name).name))
+    return parse_labels(stem(name))
+
+
+def stem(name: str) -> str:
+    return _EXTENSIONS.sub("", PurePath(name).name)
 
 
 def are_families(files: Sequence[list[Raw]]) -> bool:

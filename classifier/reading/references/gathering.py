@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TypeVar
 
-from classifier.core.references import Choice, Family, Layout, Origin, Protein, Reference
+from classifier.core.references import Choice, Family, Layout, Origin, Reference
 from classifier.errors import InputError
 from classifier.reading import hmms, limits
 from classifier.reading.choices import UnclearError, examples, naming, note, samples
@@ -92,16 +92,14 @@ class Gathering:
                 "library, or a table with a 'sequence' column."
             )
         if self._tables:
-            named = apply_tables(self._tables, entries, self.layout, found)
-            for number in range(len(self._kept), len(entries)):  # A table replaces the sources' own labels.
-                if number not in named and (entries[number].labels or entries[number].non_member):
-                    entries[number] = entries[number]._replace(labels=(), non_member=False)
+            homes = [""] * len(self._kept) + [part.name for part in self._parts for _ in part.entries]
+            entries = apply_tables(self._tables, entries, homes, self.layout, found)
             new = entries[len(self._kept) :]
         outsiders_will_do = bool(self._kept or found.hmms)
         if new and not any(not e.fault and (e.labels or (e.non_member and outsiders_will_do)) for e in new):
             raise UnclearError(str(merging.unusable(new)), () if self._tables else self._ways_to_label())
         found.proteins = merging.merge(entries, found.report)
-        self._settle_families(found.proteins)
+        families.settle(found, self._described)
         texts = [text for protein in found.proteins for _, text in protein.annotations]
         texts += (family.name + family.description for family in found.families.values())
         lost = [text for text in texts if "\ufffd" in text]
@@ -166,11 +164,11 @@ class Gathering:
 
     def _files_are_families(self) -> bool:
         files = [records for _, records in self._fasta]
-        if len(files) < 2 or self._parts or all(headers.gives_families(own, self.layout) for own in files):
+        if len(files) < 2 or self._parts:
             return False
         # In a file of two or three, a description of one word can pass for a family.
-        few = 2 * sum(headers.gives_families(records, self.layout) for records in files) < len(files)
-        return few and file_names.are_families(files)
+        labelled = sum(headers.gives_families(records, self.layout) for records in files)
+        return 2 * labelled < len(files) and file_names.are_families(files)
 
     def _by_name(self) -> list[Choice]:
         named = (label.family for source, _ in self._fasta for label in file_names.labels_of(source.name))
@@ -178,25 +176,6 @@ class Gathering:
 
     def _ways_to_label(self) -> list[Choice]:
         return [*(headers.candidates(self._fasta[0][1]) if self._fasta else ()), *self._by_name()]
-
-    def _settle_families(self, proteins: list[Protein]) -> None:
-        found = self._found
-        present = {label.family for protein in proteins for label in protein.labels} | found.hmms.keys()
-        for name, described in self._described:
-            families.learn(found.families, described)
-            count = len(present.intersection(family.id for family in described))
-            said = f"describes {count:,} of the {len(present):,} families"
-            found.origins.append(Origin(name, said if count else "names none of the reference's families"))
-        kept = families.with_ancestors(present, found.families)
-        rowless = sorted(kept.keys() - found.families.keys() - present)
-        if any(family.parent in found.families for family in kept.values()) and self._described:
-            note(found.report, "Parents that have no row of their own, unlike others", rowless)
-        found.families = {key: families.with_entry_name(family, found.terms) for key, family in kept.items()}
-        if found.terms:
-            notes = (each.annotations for own in (proteins, kept.values()) for each in own)
-            lists = {text for pairs in notes for name, text in pairs if name == "go"}
-            used = {term for text in lists for term in text.split(";")}
-            found.terms = {term: found.terms[term] for term in sorted(used & found.terms.keys())}
 
     def _within_limits(self, entries: Iterable[Sequenced]) -> Iterator[Sequenced]:
         for entry in entries:

@@ -1,6 +1,6 @@
 """Gives proteins the families that tables name for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from classifier.core.references import Choice, Label, Layout, Origin, Reference
@@ -9,7 +9,8 @@ from classifier.reading.choices import UnclearError, examples, naming, note
 from classifier.reading.labels import protein_id, tidy_text
 from classifier.reading.references import columns, names, tools
 from classifier.reading.references.annotations import combined
-from classifier.reading.references.entries import Entry, Fields, check_fit, family_examples
+from classifier.reading.references.entries import NO_ID, Entry, Fields, check_fit, family_examples
+from classifier.reading.references.file_names import stem
 from classifier.reading.references.files import Source
 from classifier.reading.references.ids import Ids
 from classifier.reading.references.joined import split_joined
@@ -18,25 +19,29 @@ from classifier.reading.references.workbooks import sheet_choice
 
 
 class _Read(NamedTuple):
-    rows: list[Entry]  # Without sequences.
+    rows: list[Entry]  # Without sequences. In a table with a column for each genome, `alias` is its title.
     lines: list[int]
     origin: Origin
 
 
-def apply_tables(sources: list[Source], entries: list[Entry], layout: Layout, found: Reference) -> set[int]:
-    """Changes the entries that the tables name, and returns their places."""
-    by_position = all(source.table.has("id") for source in sources) and all(
-        entry.id == f"sequence_{number}" for number, entry in enumerate(entries, 1)
-    )
+def apply_tables(
+    sources: list[Source], entries: list[Entry], homes: list[str], layout: Layout, found: Reference
+) -> list[Entry]:
+    """The entries with the tables' labels in place of their own. `homes` has the name of each one's file.
+
+    Those of a model have none, and keep their labels unless a table gives others.
+    """
+    by_position = all(entry.alias == NO_ID for entry in entries)
     ids = Ids(entries)
     given: dict[int, Entry] = {}
     unknown: list[str] = []
     for source, read in _read_all(sources, layout, ids, found):
         if by_position and not any(ids.find(row.id) for row in read.rows[:100]):
-            entries[:] = _named_by_position(entries, read.rows)
-            owners = [[number] for number in range(len(entries))]
+            entries = _named_by_position(entries, read.rows)
+            owners: list[Sequence[int]] = [[number] for number in range(len(entries))]
         else:
-            owners = [list(ids.find(row.id)) for row in read.rows]
+            with naming(source.name):
+                owners = [_meant(row, ids.find(row.id), entries, homes) for row in read.rows]
         own: dict[int, Entry] = {}
         for row, line, numbers in zip(read.rows, read.lines, owners, strict=True):
             unknown += [] if numbers else [row.id]
@@ -58,11 +63,34 @@ def apply_tables(sources: list[Source], entries: list[Entry], layout: Layout, fo
             f"like {examples(entry.id for entry in entries)}. The table needs the columns 'id' and 'family'."
         )
     note(found.report, "Rows of labels ignored, as their id is not in the reference", unknown)
-    for number, row in given.items():
-        name, sequence, _, fault, notes, *_ = entries[number]
+    changed = [entries[n].id for n, row in given.items() if not homes[n] and (row.labels or row.non_member)]
+    note(found.report, "Proteins of the model that took the table's labels", changed)
+    return [_relabelled(entry, given.get(n), bool(homes[n])) for n, entry in enumerate(entries)]
+
+
+def _meant(row: Entry, owners: Sequence[int], entries: list[Entry], homes: list[str]) -> Sequence[int]:
+    """Genomes may number their genes alike, and a new file may use the ids of a model."""
+    if len(owners) < 2:
+        return owners
+    if row.alias and len({entries[number].sequence for number in owners}) > 1:
+        if own := [number for number in owners if stem(homes[number]) == row.alias]:
+            return own
+        raise InputError(
+            f"Several proteins have the id {row.id!r}, and no file is named for its column, {row.alias!r}. "
+            "Give each genome's proteins in a file of that name."
+        )
+    return [number for number in owners if homes[number]] or owners
+
+
+def _relabelled(entry: Entry, row: Entry | None, is_new: bool) -> Entry:
+    name, sequence, labels, fault, notes, non_member, _ = entry
+    if row:
         notes = combined([row.annotations, notes]) if notes else row.annotations
-        entries[number] = Entry(name, sequence, row.labels, fault, notes, row.non_member)
-    return set(given)
+    if row and (row.labels or row.non_member):
+        labels, non_member = row.labels, row.non_member
+    elif is_new:
+        labels, non_member = (), False
+    return Entry(name, sequence, labels, fault, notes, non_member)
 
 
 def _read_all(
@@ -96,9 +124,9 @@ def _read(source: Source, layout: Layout, ids: Ids, found: Reference) -> _Read:
     table, chosen = columns.choose(table, settled, ids)
     titles = table.header or (("", "", "start", "end") if columns.are_coordinates(table) else ())
     taken = [*chosen.ids, *names.places(titles, "sequence")]
-    fields = Fields(
-        () if chosen.listed and len(chosen.ids) > 1 else titles, chosen.family, taken, found, table.tool
-    )
+    wide = chosen.listed and len(chosen.ids) > 1
+    fields = Fields(() if wide else titles, chosen.family, taken, found, table.tool)
+    genomes = {place: table.title(place) if wide else "" for place in chosen.ids}
     rows, lines = [], []
     for line, cells in table.rows:
         try:
@@ -107,11 +135,10 @@ def _read(source: Source, layout: Layout, ids: Ids, found: Reference) -> _Read:
             raise InputError(f"Line {line}: {error}") from None
         if chosen.clusters and labels:  # An id may hold any mark.
             labels = (Label(tidy_text(cells[chosen.family]).replace(";", "_")),)
-        for cell in (cells[place] for place in chosen.ids if place < len(cells)):
-            for name in (
-                columns.members(cell) if chosen.listed else [cell] if cell or len(chosen.ids) == 1 else []
-            ):
-                rows.append(Entry(protein_id(name), "", labels, "", notes, non_member))
+        for place, genome in genomes.items():
+            cell = cells[place] if place < len(cells) else ""
+            for name in columns.members(cell) if chosen.listed else [cell] if cell else []:
+                rows.append(Entry(protein_id(name), "", labels, "", notes, non_member, genome))
                 lines.append(line)
     if not chosen.clusters and table.tool != "CD-HIT":
         texts = {label.family for row in rows for label in row.labels}

@@ -31,6 +31,8 @@ _SPELLINGS = {
     "go": "go gos goterms goids geneontology geneontologyids",
     "interpro": "interpro interproid interproaccession",
     "interpro_name": "interproname interprodescription",
+    "other": "length score evalue note notes remarks comment comments sample strain genome taxonomy function "
+    "annotation",
     # These show that `family` is a taxon, and that `start` and `end` lie on a contig.
     "taxon": "phylum genus",
     "place": "contig strand scaffold chromosome",

@@ -10,7 +10,7 @@ from classifier.reading.choices import UnclearError
 from classifier.reading.labels import parse_labels, protein_id, tidy_text
 from classifier.reading.references import names
 from classifier.reading.references.annotations import annotations
-from classifier.reading.references.entries import FRAGMENT, Entry, Fields, check_fit, make_entry
+from classifier.reading.references.entries import FRAGMENT, NO_ID, Entry, Fields, check_fit, make_entry
 from classifier.reading.references.tables import Table
 from classifier.reading.residues import looks_like_nucleotides
 
@@ -32,6 +32,8 @@ def from_table(table: Table, id_place: int | None, fields: Fields) -> Iterator[E
         nucleotides += "L" not in text and looks_like_nucleotides(text)
         if fragment is not None and cells[fragment].lower() not in ("", "-", "no", "false", "0"):
             entry = entry._replace(sequence="", fault=FRAGMENT)
+        if len(table.header) == 1:
+            entry = entry._replace(alias=NO_ID)
         yield entry._replace(non_member=True) if non_member else entry
     if nucleotides > 0.9 * count:
         raise InputError("The column of sequences holds nucleotides, not proteins. Translate them first.")

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from classifier.core.references import Layout
+from classifier.core.references import Label, Layout, Protein, Reference
 from classifier.errors import InputError
 from classifier.reading.choices import UnclearError
 from classifier.reading.references import read_reference
-from tests.classifier.reading.references.samples import families, fasta
+from tests.classifier.reading.references.samples import A, B, C, families, fasta
 
 CASES = Path(__file__).parents[3] / "inputs" / "cases"
 FOLDER = CASES / "one-file-per-family" / "families"
@@ -81,6 +81,25 @@ def test_a_folder_of_proteomes_is_not_taken_for_families(tmp_path):
         read_reference([tmp_path])
     asked = read_reference([tmp_path], layout=Layout(family_from_filename=True))
     assert sizes(asked) == {"strain0": 3, "strain1": 3, "strain2": 3}
+
+
+def test_genomes_that_number_their_genes_alike_are_told_by_their_columns(tmp_path):
+    for name, sequence in ("a", A), ("b", C):
+        (tmp_path / f"{name}.faa").write_text(f">g1\n{sequence}\n")
+    (tmp_path / "Orthogroups.tsv").write_text("Orthogroup\ta\tb\nOG1\tg1\t\nOG2\t\tg1\n")
+    found = {protein.sequence: protein.families for protein in read_reference([tmp_path]).proteins}
+    assert found == {A: ("OG1",), C: ("OG2",)}
+    (tmp_path / "b.faa").rename(tmp_path / "other.faa")
+    with pytest.raises(InputError, match="no file is named for its column, 'b'"):
+        read_reference([tmp_path])
+
+
+def test_a_new_file_may_use_the_ids_of_the_model_that_it_extends(tmp_path):
+    (tmp_path / "more.faa").write_text(f">g1\n{C}\n")
+    (tmp_path / "labels.csv").write_text("id,family\ng1,new\ng2,\n")
+    old = [Protein("g1", A, (Label("old"),)), Protein("g2", B, (Label("old"),))]
+    reference = read_reference([tmp_path], models={"model": Reference(old)})
+    assert reference.proteins == [*old, Protein("g1", C, (Label("new"),))]
 
 
 def test_standard_input(monkeypatch):
