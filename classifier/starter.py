@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from classifier.core.folders import data_dir
+from classifier.core.folders import kept
 from classifier.core.progress import Progress, silent
-from classifier.model import KIND, Model
-from classifier.upgrade import built_once
+from classifier.model import Model
+from classifier.upgrade import built_once, recipe
 
 _DATA = Path(__file__).parent / "data"
 EXAMPLE = _DATA / "example.fasta"
@@ -28,9 +28,14 @@ def starter_model(progress: Progress = silent) -> Path:
         from classifier.methods.building import build
         from classifier.reading.references import read_reference
 
-        tables = {"labels": _DATA / "domains.tsv.xz", "families": _DATA / "families.tsv"}
         return build(
-            read_reference([_DATA / "reference.fasta.xz"], **tables), source=SOURCE, progress=progress
+            read_reference(
+                [_DATA / "reference.fasta.xz"],
+                labels=_DATA / "domains.tsv.xz",
+                families=_DATA / "families.tsv",
+            ),
+            source=SOURCE,
+            progress=progress,
         )
 
-    return built_once(data_dir() / f"starter-{KIND.version}", make)
+    return built_once(kept(f"starter-1-{recipe('default')}"), make)

@@ -140,7 +140,7 @@ def _trace(row: int, columns: int, start: int, task: Task, room: Room, blocks: n
         value = cells[row * task.stride + place_of(other, task.stripes, CELL) + MATCH]
         if value > highest:
             column, highest = other, value
-    count, state = 0, np.int64(MATCH)
+    count, state = 0, MATCH
     while row > 0 and column >= 0:
         if state == MATCH:
             block = blocks[max(count - 1, 0)]

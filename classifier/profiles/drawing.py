@@ -102,7 +102,7 @@ def _draw_end(row: int, task: Task, room: Room, chance: float) -> int:
 @helper
 def _draw_start(row: int, column: int, task: Task, room: Room, random: np.ndarray) -> tuple[int, int]:
     """Walk back from a match. Returns the residue and the column at which its domain starts."""
-    profile, cells, state, leave = room.profile, room.cells, np.int64(MATCH), moves(task)[0]
+    profile, cells, state, leave = room.profile, room.cells, MATCH, moves(task)[0]
     while row > 1 and (column > 0 or state == INSERTION):
         entry = profile[place_of(column, task.stripes, STRIPE) + ENTRY * WIDTH] if state == MATCH else 0
         row, column = row - (state != DELETION), column - (state != INSERTION)

@@ -74,7 +74,7 @@ def _find(pairs: Pairs, stored: Stored, room: Room, draws: Draws, out: Envelopes
         if not pair or profile != pairs.profile[pair - 1]:
             stripes = load_profile(stored, profile, room)
         codes = pairs.codes[pairs.starts[pair] : pairs.stops[pair]]
-        whole = Task(stripes, len(codes), True, np.int64(0))
+        whole = Task(stripes, len(codes), True, 0)
         out.bits[pair] = forward(codes, whole, room) - null_bits(len(codes))
         if not out.bits[pair] >= pairs.floor[pair]:
             continue

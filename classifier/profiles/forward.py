@@ -226,5 +226,5 @@ def _power(scale: float) -> float:
 @helper
 def place_of(column: int, stripes: int, size: int) -> int:
     """Where a column lies among stripes of `size` values."""
-    lane = np.uint32(column) // np.uint32(stripes)
-    return (column - np.int64(lane) * stripes) * size + np.int64(lane)
+    lane = int(np.uint32(column) // np.uint32(stripes))  # Far quicker than a signed division.
+    return (column - lane * stripes) * size + lane

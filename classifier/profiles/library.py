@@ -81,8 +81,8 @@ class Library(NamedTuple):
 
         hmms, starts, amino = {}, stripe_starts(self.lengths), Alphabet.amino()
         for number, (key, length) in enumerate(zip(self.ids.texts(), self.lengths.tolist(), strict=True)):
-            hmm, own = HMM(amino, length, key), slice(starts[number], starts[number + 1])
-            hmms[key] = hmm
+            hmm: Any = HMM(amino, length, key)  # Its stubs lack the arrays.
+            hmms[key], own = hmm, slice(starts[number], starts[number + 1])
             matches, transitions = np.asarray(hmm.match_emissions), np.asarray(hmm.transition_probabilities)
             matches[0, 0] = 1
             matches[1:] = unstriped(self.odds[own].view(np.float16), length)[:, :UNKNOWN] * NULL
