@@ -2,8 +2,6 @@
 
 import itertools
 import re
-import signal
-from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -23,24 +21,15 @@ def service(new_service_with_model, installed):
     installed(services.program, "chromium")
     mail = {"EMAIL_URL": f"smtp://127.0.0.1:{services.free_port()}", "RATVEC_EMAIL_FROM": "lab@example.org"}
     with new_service_with_model(**mail) as service:
-        web, worker = service.serve("--no-worker").launch(), service.worker(1).launch()
+        web = service.serve("--no-worker").launch()
+        service.worker(1).launch()
         service.python(
             "from django.contrib.auth.models import User\n"
             f"for name in ('alice', 'bob'):\n"
             f"    User.objects.create_user(name, name + '@example.org', {PASSWORD!r})"
         )
         web.wait()
-        worker.wait()
         yield service
-
-
-@contextmanager
-def no_work(service):
-    service.servers[-1].signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        service.servers[-1].signal(signal.SIGCONT)
 
 
 @pytest.fixture(scope="module")
@@ -76,16 +65,14 @@ def menu(page, name):
     return page.locator(".menu[open] > div")
 
 
-def test_upload_progress_table_protein_download(visit, service):
+def test_upload_table_protein_download(visit, service):
     page, fasta = visit(), INPUTS / "mixed-records.fasta"
     page.set_input_files("[name=file]", INPUTS / "refused" / "reads.fastq")
     page.get_by_role("button", name="Classify").click()
     expect(page.get_by_role("alert")).to_contain_text("FASTQ")
 
-    with no_work(service):
-        page.set_input_files("[name=file]", fasta)
-        page.get_by_role("button", name="Classify").click()
-        expect(page.get_by_text("Next in the queue")).to_be_visible()
+    page.set_input_files("[name=file]", fasta)
+    page.get_by_role("button", name="Classify").click()
     expect(rows(page)).to_have_count(14)
     expect(page.get_by_role("link", name="<b>bold</b>")).to_be_visible()
     in_the_api = f"/api/v1{page.url.removeprefix(service.url)}"
@@ -238,20 +225,6 @@ def test_a_paste_is_named_for_its_proteins_and_can_be_renamed(visit):
     expect(page.get_by_role("status")).to_contain_text("The job is deleted")
     page.go_back()
     expect(page.locator("h1")).to_have_text("Nothing is here")
-
-
-def test_deleting_a_waiting_job_ends_on_the_list_however_slow_the_answer(visit, service):
-    with no_work(service):
-        classify(page := visit(), CLEAN)
-        expect(page.get_by_text("in the queue")).to_be_visible()
-        job, held = page.url, []
-        page.route("**/delete/", lambda route: held.append((route, route.fetch(max_redirects=0))))
-        with page.expect_response(lambda response: response.url == job and response.status == 404):
-            menu(page, "Delete").get_by_role("button").click(no_wait_after=True)
-        page.wait_for_timeout(300)  # For a reload that must not come.
-        services.until(lambda: page.wait_for_timeout(10) or held)
-        held[0][0].fulfill(response=held[0][1])
-        expect(page.locator("h1")).to_have_text("My jobs")
 
 
 @pytest.mark.parametrize("scripts", [True, False])

@@ -97,6 +97,10 @@ async function upload(event) {
   if (bytes > form.dataset.maxBytes || files.length > form.dataset.maxFiles) return refuse(form.dataset.tooLarge);
   byId("refusal").hidden = true;
   busy(true);
+  while (!form.elements.model.length && byId("build").childElementCount) {  // `follow` keeps both fresh.
+    byId("upload").querySelector("span").textContent = "This is sent as soon as the model is ready. Keep the page open.";
+    await new Promise((resolve) => setTimeout(resolve, 300));
+  }
   const data = new FormData(form);
   // The session may have ended, or begun anew in another tab, since the form was shown.
   const page = await fetchPage(form.action).catch(() => null);
