@@ -3,6 +3,7 @@
     python -m docs.screenshots.take ecoli.fasta.gz [STARTER_MODEL]
 
 The first argument is UniProt's E. coli K-12 proteome. Without a built starter model, it builds one.
+The genomes are those of Debian's ragout-examples.
 """
 
 import argparse
@@ -15,6 +16,15 @@ from tests.services import Service
 
 FOLDER = Path(__file__).parent
 PROTEIN = "BAES_ECOLI"
+GENOMES = sorted(Path("/usr/share/doc/ragout/examples").glob("[HS].*/references/*.fasta.gz"))
+
+
+def classify(page, files: list[Path], name: str) -> None:
+    page.goto("/")
+    page.set_input_files("[name=file]", files)
+    page.get_by_label("Job name").fill(name)
+    page.get_by_role("button", name="Classify").click()
+    page.locator("#table").wait_for()
 
 
 def take(url: str, proteome: Path) -> None:
@@ -24,11 +34,8 @@ def take(url: str, proteome: Path) -> None:
         page.goto("/")
         page.screenshot(path=FOLDER / "submit.png")
 
-        page.set_input_files("[name=file]", proteome)
-        page.get_by_label("Job name").fill("Escherichia coli K-12")
-        page.get_by_role("button", name="Classify").click()
-        page.locator("#table").wait_for()
-        page.set_viewport_size({"width": 1200, "height": 1000})
+        classify(page, [proteome], "Escherichia coli K-12")
+        page.set_viewport_size({"width": 1200, "height": 1300})
         page.screenshot(path=FOLDER / "results.png")
 
         page.goto(f"{page.url}?search={PROTEIN}")
@@ -36,6 +43,10 @@ def take(url: str, proteome: Path) -> None:
         page.locator("#neighbours").wait_for()
         page.set_viewport_size({"width": 1200, "height": 1300})
         page.screenshot(path=FOLDER / "protein.png")
+
+        classify(page, GENOMES, "H. pylori and S. aureus")
+        page.goto(f"{page.url}comparison/?search=flagell")
+        page.screenshot(path=FOLDER / "comparison.png")
 
 
 if __name__ == "__main__":

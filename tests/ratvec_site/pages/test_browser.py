@@ -114,6 +114,12 @@ def test_dropped_folders_and_files_are_compared(visit, small_reference, tmp_path
     for step in ("dragEnter", "dragOver", "drop"):
         devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": drag})
     expect(page.get_by_role("button", name="Remove the 9 files")).to_be_visible()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Remove the 9 files").click()
+        page.set_input_files("[name=file]", tmp_path / "late.faa")
+        page.get_by_role("button", name="Choose a folder", exact=True).click()
+    chooser.value.set_files(tmp_path / "run")
+    expect(page.locator("#chosen")).to_contain_text("late.faa, run/blank.faa, run/strain0/proteins.faa")
     page.get_by_role("button", name="Classify").click()
 
     expect(rows(page)).to_have_count(16)

@@ -1,9 +1,17 @@
 """Pages that wait, in Chromium: a new service, first without a model and then without a worker."""
 
+from contextlib import suppress
+
+import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests import services
+
+
+def answers(service):
+    with suppress(httpx.TransportError):
+        return service.http.get("/healthz").is_success
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +24,7 @@ def service(new_service, installed):
             "Build.objects.create(name='first', step='Indexing', share=0.4)"
         )
         service.serve("--no-worker").launch()
-        services.until(lambda: service.port in services_listening(service))
+        services.until(lambda: answers(service))
         yield service
 
 
@@ -41,7 +49,5 @@ def test_the_form_waits_for_the_first_model_and_the_job_for_a_worker(visit, serv
     held[0][0].fulfill(response=held[0][1])
     expect(deleted.locator("h1")).to_have_text("My jobs")
 
-    service.python(
-        "from ratvec_site.jobs.models import Job; from worker import tasks\nwhile tasks.run_next(): pass"
-    )
+    service.python("from worker import tasks\nwhile tasks.run_next(): pass")
     expect(kept.locator(".records tbody tr").first).to_be_visible()

@@ -21,8 +21,8 @@ function choose(files) {
 function showChoice() {
   const names = [...picker.files].map((file) => file.name);
   const more = names.length > NAMED_FILES ? ` and ${names.length - NAMED_FILES} more` : "";
-  byId("chosen").textContent = names.length > 1 ? names.slice(0, NAMED_FILES).join(", ") + more : "";
-  byId("remove-files").hidden = !names.length;
+  byId("chosen").textContent = names.slice(0, NAMED_FILES).join(", ") + more;
+  byId("choice").hidden = !names.length;
   byId("remove-files").textContent = names.length > 1 ? `Remove the ${names.length} files` : "Remove the file";
 }
 
@@ -55,7 +55,7 @@ async function addDropped(transfer) {
 }
 
 function acceptFiles(zone) {
-  byId("choice").hidden = false;
+  byId("choose-folder").hidden = false;
   picker.addEventListener("change", showChoice);
   byId("remove-files").addEventListener("click", () => { choose([]); picker.focus(); });
   byId("choose-folder").addEventListener("click", () => byId("folder").click());
