@@ -43,7 +43,7 @@ class KernelCache(NullCache):
                     return CompileResult._rebuild(context, *pickle.loads(code))
         return None
 
-    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
+    def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # Addresses, which hold in this process alone.
             return
         name, code = self._file_name(signature, compiled.codegen), dumps(compiled._reduce())

@@ -238,6 +238,9 @@ class _Parser:
 
 
 def read_header(header: str, notes: list[str]) -> tuple[str, str]:
+    if len(header) <= limits.MAX_ID and header.isascii() and header.isprintable() and header[:1].strip():
+        name, _, description = header.partition(" ")
+        return name, description.strip()
     header = header.lstrip()[: limits.MAX_ID + limits.MAX_DESCRIPTION]
     if not header.isprintable():
         header = header.translate(_CONTROLS)

@@ -16,7 +16,7 @@ from classifier.core.threads import Cores, ordered_map
 from classifier.errors import InputError
 from classifier.reading.fasta import missing_ends
 from classifier.reading.genomes.contigs import Called, Contig, Gene, Tally, gc_spread, in_runs
-from classifier.reading.genomes.genes import gene_record
+from classifier.reading.genomes.genes import checked_protein
 from classifier.reading.genomes.translation import BACTERIAL, MYCOPLASMA
 
 _LARGEST_GENOME = 20_000_000  # The largest known of a bacterium has 16 Mb.
@@ -126,19 +126,30 @@ class GeneCaller:
     def _record(self, number: int, contig: Contig, place: int, gene: Gene) -> Record:
         """With a header like Prodigal's, so that the proteins keep their places when they are read again."""
         start, end, strand, (left, right), code, protein = gene
-        header = f"{contig.name}_{place} # {start} # {end} # {strand.strip('+')}1 # partial={left:d}{right:d}"
+        name = f"{contig.name}_{place}"
+        description = f"# {start} # {end} # {'-1' if strand == '-' else 1} # partial={int(left)}{int(right)}"
         missing = missing_ends(left, right, strand)
-        notes = ["a partial gene"] * bool(missing)
-        fields = {"sample": self._sample, "contig": contig.name, "start": start, "end": end, "strand": strand}
-        return gene_record(
-            number, header, protein, notes, **fields, partial=missing, source="Pyrodigal", code=code
+        sequence, length, note = checked_protein(protein, ["a partial gene"] if missing else [])
+        where = self._sample, contig.name, start, end, strand
+        return Record(
+            number,
+            name,
+            description,
+            sequence,
+            length,
+            note,
+            *where,
+            partial=missing,
+            source="Pyrodigal",
+            code=code,
         )
 
     def _count(self, contig: Contig, genes: list[Gene]) -> None:
         self._total.add(contig, genes)
         if len(contig.bases) >= _LONG_CONTIG:
             self._long.add(contig, genes)
-        self._codes.update(gene.code for gene in genes[:1])
+        if genes:
+            self._codes[genes[0].code] += 1
 
     def _refuse_eukaryote(self) -> None:
         long = self._long

@@ -53,7 +53,8 @@ class Tally:
         self.contigs += 1
         self.bases += len(contig.bases) - contig.bases.count("N")
         self.genes += len(genes)
-        self.coding += sum(gene.end - gene.start + 1 for gene in genes)
+        for gene in genes:
+            self.coding += gene.end - gene.start + 1
 
     @property
     def density(self) -> float:

@@ -17,14 +17,17 @@ _MIXED = (
 )
 
 
+def checked_protein(protein: str, notes: list[str]) -> tuple[str, int, str]:
+    """Its sequence, length and note, by the rules for a protein from a file. With none, the notes say why."""
+    if (sequence := clean_residues(protein)) or (notes and not protein):
+        return sequence, len(sequence), "; ".join(notes)
+    sequence, length, tidied, _ = read_residues(protein or "X")
+    return sequence, length, "; ".join(notes + tidied)
+
+
 def gene_record(number: int, header: str, protein: str, notes: list[str], **fields: Any) -> Record:
-    """Held to the same rules as a protein from a file. With no protein, the notes say why."""
-    sequence = clean_residues(protein)
-    length = len(sequence)
-    if not sequence and (protein or not notes):
-        sequence, length, tidied, _ = read_residues(protein or "X")
-        notes = [*notes, *tidied]
-    name, description = read_header(header, notes)
+    sequence, length, note = checked_protein(protein, notes)
+    name, description = read_header(header, notes := [note] if note else [])
     return Record(
         number, name or f"sequence_{number}", description, sequence, length, "; ".join(notes), **fields
     )
@@ -51,8 +54,8 @@ def read_genes(entries: Iterable[Entry], sample: str, code: int) -> Iterator[Rec
 
 
 def is_protein(text: str) -> bool:
-    """No base is written L or E, in a sequence that is otherwise too ambiguous to tell."""
-    return not looks_like_nucleotides(text) and any(letter in text for letter in "LEle")
+    """No base is written L or E, however ambiguous."""
+    return ("L" in text or "E" in text or "l" in text or "e" in text) and not looks_like_nucleotides(text)
 
 
 def refuse_mixed(proteins: int, entries: int) -> None:
