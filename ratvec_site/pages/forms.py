@@ -14,6 +14,7 @@ from ratvec_site.jobs.table import FILTERS, SORTS, Query
 
 STATUSES = get_args(Status)
 MAIN_OPTIONS = ("neighbours", "sensitive")  # The form shows the others on request.
+LONGEST_PATH = 500
 
 
 def option_field(option: Option) -> forms.Field:
@@ -68,7 +69,8 @@ class SubmitForm(forms.Form):
         files: list[Any] = self.files.getlist("file")
         paths = self.cleaned_data["paths"]
         if isinstance(paths, list) and len(paths) == len(files):
-            files = [File(file, str(path)) for file, path in zip(files, paths, strict=True)]
+            names = ("".join(filter(str.isprintable, str(path)))[-LONGEST_PATH:] for path in paths)
+            files = list(map(File, files, names))
         return files or [submission.pasted(self.cleaned_data["sequences"])]
 
     @property

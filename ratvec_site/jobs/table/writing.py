@@ -100,7 +100,8 @@ def _twins(sketches: np.ndarray, keys: np.ndarray, family_links: bytes) -> bytes
     rows, families = twins.lacking(twins.group(sketches, np.array(keys["length"])), own["row"], own["term"])
     links = np.zeros(len(rows), LINK)
     links["row"], links["term"] = rows, families
-    return links.tobytes()
+    # One that equals a reference protein is in no doubt: KPC-3 does not nearly have its twin's KPC-2.
+    return links[~((keys["identity"] == 100) & (keys["coverage"] == 100))[rows]].tobytes()
 
 
 def _number(known: Known, term: Term) -> int:

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from classifier.output.predictions import Answer
 from classifier.output.results import Results
 from ratvec_site.catalogue.models import Build, Kind, ModelVersion
 from worker import tasks
@@ -51,19 +52,18 @@ def test_each_input_has_a_row_that_says_what_it_was_taken_for(client, submit, wo
     assert ids(client.get(url, {"sample": "a"})) == [("a", "g1"), ("a", "g2"), ("a", "g3")]
 
 
-@pytest.mark.parametrize("chunks", ["few", "tiny"])
-def test_a_family_that_only_a_twin_was_given_is_a_near_miss(client, finish, fasta, request, chunks):
-    if chunks == "tiny":
-        request.getfixturevalue("tiny_chunks")
-    with pytest.MonkeyPatch.context() as patch:
-        real = Results.answers
+def test_a_family_that_only_a_twin_was_given_is_a_near_miss(client, finish, fasta, monkeypatch):
+    real = Results.answers
 
-        def answers(results):
-            pairs = zip(results.records, real(results), strict=True)
-            return [type(answer)() if (r.sample, r.id) == ("b", "g2") else answer for r, answer in pairs]
+    def answers(results):
+        pairs = zip(results.records, real(results), strict=True)
+        return [Answer() if (record.sample, record.id) == ("b", "g2") else answer for record, answer in pairs]
 
-        patch.setattr(Results, "answers", answers)
-        url = finish({"a.faa": fasta(TRX, DHFR), "b.faa": fasta(TRX, DHFR)})
+    monkeypatch.setattr(Results, "answers", answers)
+    both = fasta(TRX, DHFR)
+    known = finish({"a.faa": both, "b.faa": both})
+    assert counts(client.get(f"{known}comparison/"))["near"] == 0
+    url = finish({"a.faa": both, "b.faa": both[:-40] + b"W" + both[-40:]})
     page = client.get(f"{url}comparison/")
     assert counts(page) == {"varying": 1, "core": 1, "shared": 0, "unique": 1, "near": 1}
     link = re.search(r'href="([^"]*near_miss[^"#]*)', page.text)[1].replace("&amp;", "&")

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from classifier.core.options import Options
 from ratvec_site.catalogue import versions
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs.models import Job
@@ -74,3 +75,18 @@ def test_every_page_that_uses_a_limited_model_says_so_and_offers_the_full_one(
         assert "It covers little." in page
         assert 'href="/models/#complete"' in page
     assert 'id="complete"' in client.get("/models/").text
+
+
+def test_further_options_reach_the_job_and_its_page(client):
+    chosen = {"min_identity": "87.5", "input_type": "proteins", "translation_table": "4", "min_coverage": ""}
+    page = client.post("/", {"sequences": CLEAN} | chosen, follow=True)
+    assert Job.objects.get().options == Options(min_identity=87.5, input_type="proteins", translation_table=4)
+    assert "min identity 87.5" in page.text
+
+
+@pytest.mark.parametrize("paths", ['["a\\u0000\\t\\ud800/x.faa", "../b/x.faa"]', "[1, null]", '["one"]', "7"])
+def test_any_paths_beside_the_files_give_two_samples(client, work, paths):
+    files = [io.BytesIO(CLEAN.encode()) for _ in range(2)]
+    client.post("/", {"file": files, "paths": paths})
+    work()
+    assert client.get(f"{Job.objects.get().get_absolute_url()}comparison/").context["sample_count"] == 2
