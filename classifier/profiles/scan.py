@@ -31,7 +31,8 @@ _BEFORE_SEED = 4  # A window starts at least this far before its seed.
 _HITS = 2048  # Gathered at a time.
 _AHEAD = 64  # Hits whose sketches are on their way.
 _SEEDS_AHEAD = 16  # Seeds whose entries are.
-_BEST, _DIAGONAL, _BONUS = range(3)
+_HIGHEST = 4 * _MARGIN * SKETCH_SCORES[-1]  # Two extensions, each to both sides.
+_BEST, _DIAGONAL, _BONUS, _NEXT = range(4)
 
 
 class Sketches(NamedTuple):
@@ -70,8 +71,9 @@ class _Room(NamedTuple):
     hit_columns: np.ndarray
     hit_positions: np.ndarray
     own: np.ndarray  # One query's shifts, padded.
-    seen: np.ndarray  # For each profile: _BEST, _DIAGONAL and _BONUS.
+    seen: np.ndarray  # For each profile: _BEST, _DIAGONAL, _BONUS, and the _NEXT in its chain.
     touched: np.ndarray  # The profiles that reached the floor.
+    chains: np.ndarray  # For each score, a profile that has it, or -1.
 
 
 @writable
@@ -94,6 +96,7 @@ def shortlist(queries: Sequences, sketches: Sketches, index: Index, effort: Effo
         np.zeros(queries.lengths.max(initial=0) + 2 * _MARGIN, np.int32),
         np.zeros((count, 4), np.int32),
         np.zeros(count, np.int64),
+        np.full(_HIGHEST + 1, -1, np.int32),
     )
     _scan(_Queries(queries.starts, keys, _SHIFT.take(queries.letters)), sketches, index, effort, room, found)
     return found
@@ -118,10 +121,9 @@ def _scan(
     queries: _Queries, sketches: Sketches, index: Index, effort: Effort, room: _Room, out: Shortlist
 ) -> None:
     """A profile scores its best extension, with a bonus for the best on another diagonal near that."""
-    (query_starts, keys, shifts), (profiles, diagonals, scores) = queries, out
-    hit_columns, hit_positions, own, seen, touched = room
-    columns, three = sketches.columns, simd.splat(3, simd.load(own, 0))
-    for query in range(len(profiles)):
+    (query_starts, keys, shifts), columns = queries, sketches.columns
+    hit_columns, hit_positions, own, seen, touched, _ = room
+    for query in range(len(out.profiles)):
         first, stop = query_starts[query], query_starts[query + 1]
         for place in range(stop - first + 2 * _MARGIN):
             inside = _MARGIN <= place < stop - first + _MARGIN
@@ -133,16 +135,9 @@ def _scan(
         found, cursor = 0, (0, 0, 0)
         while cursor[0] < stop - first:
             count, cursor = _gather(index, keys[first:stop], cursor, hit_columns, hit_positions)
-            for hit in range(count):
-                # A steady trickle of prefetches runs beside the work, where bursts would stall it.
-                coming = (hit_columns[hit + _AHEAD] - _BEFORE_SEED) & -_LINE
-                simd.prefetch(columns, coming)
-                simd.prefetch(columns, coming + _LINE)
+            for hit in range(_promising(columns, room, count, window)):
                 column, position = hit_columns[hit], hit_positions[hit]
-                left, here = (column - _BEFORE_SEED) & -_LINE, position + _MARGIN  # Exactly two cache lines.
-                levels = (simd.load(columns, left) >> simd.load(own, here + left - column)) & three
-                if simd.total(levels) < window:
-                    continue
+                here = position + _MARGIN
                 profile = np.int64(sketches.profile_at[column // LANES])
                 before = column - sketches.starts[profile] - LANES
                 score = _extend(columns, column, own, here, 1, sketches.starts[profile + 1] - column)
@@ -157,12 +152,49 @@ def _scan(
                     state[_BONUS] = max(state[_BONUS], min(score, state[_BEST]) - floor // 2)
                 if score > state[_BEST]:
                     state[_BEST], state[_DIAGONAL] = score, before - position
-        for profile in touched[:found]:
-            state = seen[profile]
-            keep_best(profiles[query], scores[query], profile, np.float64(state[_BEST] + state[_BONUS]))
-            state[_BEST] = state[_BONUS] = 0
-        for place in range(profiles.shape[1]):
-            diagonals[query, place] = seen[profiles[query, place], _DIAGONAL]
+        _rank(room, found, out.profiles[query], out.scores[query])
+        for place, profile in enumerate(out.profiles[query]):
+            out.diagonals[query, place] = seen[profile, _DIAGONAL]
+
+
+@helper
+def _promising(columns: np.ndarray, room: _Room, count: int, window: int) -> int:
+    """Keep the hits whose windows score enough, and count them. No branch here depends on a hit."""
+    hit_columns, hit_positions, own, kept = room.hit_columns, room.hit_positions, room.own, 0
+    three = simd.splat(3, simd.load(own, 0))
+    for hit in range(count):
+        # A steady trickle of prefetches runs beside the work, where bursts would stall it.
+        coming = (hit_columns[np.uint64(hit + _AHEAD)] - _BEFORE_SEED) & -_LINE
+        simd.prefetch(columns, coming)
+        simd.prefetch(columns, coming + _LINE)
+        column, position = hit_columns[hit], hit_positions[hit]
+        left = (column - _BEFORE_SEED) & -_LINE  # Exactly two cache lines.
+        levels = (simd.load(columns, left) >> simd.load(own, position + _MARGIN + left - column)) & three
+        hit_columns[np.uint64(kept)], hit_positions[np.uint64(kept)] = column, position
+        kept += simd.total(levels) >= window
+    for column in hit_columns[:kept]:
+        simd.prefetch(columns, column - LANES)
+        simd.prefetch(columns, column - _LINE)
+        simd.prefetch(columns, column + LANES - 1)
+    return kept
+
+
+@helper
+def _rank(room: _Room, found: int, profiles: np.ndarray, scores: np.ndarray) -> None:
+    """List the best of the profiles that were touched, by way of a chain for each score, and forget all."""
+    seen, chains, highest, listed = room.seen, room.chains, 0, 0
+    for profile in room.touched[:found]:
+        state = seen[profile]
+        score = state[_BEST] + state[_BONUS]
+        state[_BEST], state[_BONUS], state[_NEXT], chains[score] = 0, 0, chains[score], profile
+        highest = max(highest, score)
+    for score in range(highest, 0, -1):
+        profile, chains[score] = np.int64(chains[score]), -1
+        full = listed >= len(profiles)
+        while profile >= 0 and not full:
+            listed += 1
+            keep_best(profiles[:listed], scores[:listed], profile, np.float64(score))
+            profile = np.int64(seen[profile, _NEXT])
 
 
 @helper
