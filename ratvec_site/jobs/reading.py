@@ -1,9 +1,11 @@
 """From a job's samples to its chunks. Samples are read in any order, and numbered once all are."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.conf import settings
+from django.db.models import F
 
 from classifier.core.progress import Progress, silent
 from classifier.core.records import Record, batches, pack_records, renumbered, unpack_records
@@ -15,6 +17,14 @@ from ratvec_site.jobs.models import Chunk, Job, Sample
 
 CHUNK_RESIDUES = 500_000
 SENSITIVE_CHUNK_RESIDUES = 50_000
+
+
+class Part(NamedTuple):
+    """A stored file of a sample's records."""
+
+    file: str
+    records: int
+    size: int
 
 
 @dataclass
@@ -37,30 +47,31 @@ def read(sample: Sample, file: IO[bytes], progress: Progress = silent, threads: 
         reading = read_sample(file, sample.name, job.options, progress, threads, scratch)
     except InputError as error:
         return Outcome(refused(error))
-    parts: list[tuple[str, int]] = []
+    parts: list[Part] = []
     outcome = Outcome({"taken": reading.taken, "total": reading.count, "parts": parts, "share": 1})
-    residues = SENSITIVE_CHUNK_RESIDUES if job.options.sensitive else CHUNK_RESIDUES
     with reading:
-        for records in batches(reading.records(), residues):
+        for records in batches(reading.records(), _chunk_residues(job)):
             if parts:
                 turns.take()
             name = f"{job.prefix}/{sample.position}-{sample.attempts}-{records[0].number}.json"
             outcome.files.append(storage.write(name, packed := pack_records(records)))
             outcome.size += len(packed)
-            parts.append((outcome.files[-1], len(records)))
+            parts.append(Part(outcome.files[-1], len(records), len(packed)))
     return outcome
 
 
 def cut(job: Job) -> int:
     """Number the records of all samples, and make the chunks. Returns how many. Needs a transaction."""
-    samples, chunks, job.total = list(job.samples.all()), [], 0
+    samples, job.total, room = list(job.samples.all()), 0, 0
+    chunks: list[Chunk] = []
     for sample in samples:
-        offset, sample.first = job.total, job.total + 1
-        for name, count in sample.parts:
-            chunks.append(
-                Chunk(job=job, first=job.total + 1, last=job.total + count, input_file=name, offset=offset)
-            )
-            job.total += count
+        sample.first = job.total + 1
+        for part in map(Part._make, sample.parts):
+            if part.size > room:  # Small samples share a chunk. A residue takes about a byte.
+                chunks.append(Chunk(job=job, first=job.total + 1))
+                room = _chunk_residues(job)
+            chunks[-1].last = job.total = job.total + part.records
+            room -= part.size
     if not chunks:
         errors = [(each.name, (EmptyInput if each.empty else InputError)(each.refusal)) for each in samples]
         refuse_unless_allowed(errors, job.options)
@@ -72,6 +83,21 @@ def cut(job: Job) -> int:
 
 
 def read_chunk(chunk: Chunk) -> list[Record]:
-    stored = unpack_records(storage.read(chunk.input_file)) if chunk.input_file else []
-    own = [record for record in stored if chunk.first <= record.number + chunk.offset <= chunk.last]
-    return list(renumbered(own, chunk.first)) if chunk.offset else own
+    records = unpack_records(storage.read(chunk.input_file)) if chunk.input_file else _records_around(chunk)
+    return [record for record in records if chunk.first <= record.number <= chunk.last]
+
+
+def _records_around(chunk: Chunk) -> Iterator[Record]:
+    """Those of every part that it overlaps, numbered through the job."""
+    samples = Sample.objects.filter(
+        job=chunk.job_id, first__lte=chunk.last, first__gt=chunk.first - F("total")
+    )
+    for first, parts in samples.values_list("first", "parts"):
+        for part in map(Part._make, parts):
+            if chunk.first - part.records < first <= chunk.last:
+                yield from renumbered(unpack_records(storage.read(part.file)), first)
+            first += part.records
+
+
+def _chunk_residues(job: Job) -> int:
+    return SENSITIVE_CHUNK_RESIDUES if job.options.sensitive else CHUNK_RESIDUES

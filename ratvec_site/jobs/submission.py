@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.files import File
 from django.db import IntegrityError, transaction
 
 from classifier import __version__
@@ -97,7 +98,7 @@ def _begin(job: Job, model: str) -> None:
 
 def _receive(job: Job, uploads: list[Upload]) -> list[Sample]:
     """A lone file of proteins is read now, and so refused at once. Any others are stored for the workers."""
-    inputs = [(upload.name, io.BufferedReader(upload)) for upload in uploads]
+    inputs = [(upload.file_name, io.BufferedReader(upload)) for upload in uploads]
     scratch, rows = settings.FILE_UPLOAD_TEMP_DIR, []
     with samples.open_samples(inputs, job.options, scratch=scratch, max_unpacked=limits.MAX_BYTES) as found:
         for position, each in enumerate(found):
@@ -112,9 +113,7 @@ def _receive(job: Job, uploads: list[Upload]) -> list[Sample]:
                 else:
                     turns.take()
                     upload = Upload(file)
-                    row.input_file = storage.files.save(
-                        f"{job.prefix}/{position}.input", io.BufferedReader(upload)
-                    )
+                    row.input_file = storage.files.save(f"{job.prefix}/{position}.input", File(upload))
                     row.size = upload.size
                     job.bytes += row.size
     return rows
@@ -154,5 +153,5 @@ def _fingerprint(uploads: list[Upload], model: str, name: str, options: Options)
     """Options left at their defaults do not count, so a stored key outlasts a release that adds one."""
     always = {"neighbours": options.neighbours, "sensitive": options.sensitive}
     changed = sorted(asdict(options).items() - asdict(DEFAULTS).items() - always.items())
-    (checksum, file_name), *others = [(upload.checksum(), upload.name) for upload in uploads]
+    (checksum, file_name), *others = [(upload.checksum(), upload.file_name) for upload in uploads]
     return digest(checksum, model, name or file_name, *always.values(), *changed, *others)

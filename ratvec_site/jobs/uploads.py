@@ -18,7 +18,8 @@ class Upload(io.RawIOBase):
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._slow_from = file, time.monotonic() + _QUICK
-        self.name = str(getattr(file, "name", None) or "")
+        # Not `name`, which libraries would take for a path on this machine.
+        self.file_name = str(getattr(file, "name", None) or "")
         self.size = file.seek(0, io.SEEK_END)
         file.seek(0)
 
@@ -46,7 +47,7 @@ class Upload(io.RawIOBase):
 
 def default_name(uploads: Sequence[Upload]) -> str:
     """That of the first file, or of the first pasted record."""
-    names = [upload.name for upload in uploads]
+    names = [upload.file_name for upload in uploads]
     if names == [""]:
         text = uploads[0].read()
         uploads[0].seek(0)

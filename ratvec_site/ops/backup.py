@@ -2,7 +2,7 @@
 
 The service may keep running. Files never change and are stored before the database names them, so
 copying them after the dump finds all that it names, except what users have deleted since.
-The database may be an earlier release's, so a backup asks only for columns that every release has.
+The database may be an earlier release's, so a backup asks only for what that has too.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ from ratvec_site import data_folder, database, storage
 from ratvec_site.accounts.callers import digest
 from ratvec_site.catalogue import listing
 from ratvec_site.catalogue.models import ModelVersion
-from ratvec_site.jobs.models import DELETED, Job, Worker
+from ratvec_site.jobs.models import DELETED, Job, Sample, Worker
 from ratvec_site.ops import dumps
 
 FORMAT_VERSION = 2  # The first had sizes, but no checksums.
@@ -70,6 +70,10 @@ def _needed() -> dict[str, str]:
     columns = "table_file", "chunks__input_file", "chunks__results_file", "chunks__table_file"
     for number, *names in Job.objects.values_list("pk", *columns).iterator():
         needed |= dict.fromkeys(filter(None, names), f"job {number}")
+    if Sample._meta.db_table in connection.introspection.table_names():
+        samples = Sample.objects.filter(job__in=Job.objects.values("pk"))
+        for number, name, parts in samples.values_list("job", "input_file", "parts").iterator():
+            needed |= dict.fromkeys(filter(None, [name, *(part[0] for part in parts)]), f"job {number}")
     return needed
 
 

@@ -17,11 +17,6 @@ class Migration(migrations.Migration):
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name="chunk",
-            name="offset",
-            field=models.PositiveIntegerField(default=0),
-        ),
-        migrations.AddField(
             model_name="job",
             name="bytes",
             field=models.PositiveBigIntegerField(default=0),

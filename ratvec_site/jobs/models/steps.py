@@ -37,7 +37,7 @@ class Sample(JobStep):
     taken = models.TextField(blank=True)  # What it was taken for.
     refusal = models.TextField(blank=True)
     empty = models.BooleanField(default=False)  # Refused only for having no protein.
-    parts = models.JSONField(default=list)  # For each file of its records: the name, and how many it holds.
+    parts = models.JSONField(default=list)  # Each a `reading.Part`.
     total = models.PositiveIntegerField(default=0)
     first = models.PositiveIntegerField(default=0)  # Its first record's number, once all samples are read.
 
@@ -62,8 +62,9 @@ class Chunk(JobStep):
     job = models.ForeignKey(Job, models.CASCADE, related_name="chunks", db_index=False)
     first = models.PositiveIntegerField()  # Record numbers, both inclusive.
     last = models.PositiveIntegerField()
-    input_file = models.CharField(max_length=200)  # The parts of a split chunk share it.
-    offset = models.PositiveIntegerField(default=0)  # Added to the numbers in that file.
+    input_file = models.CharField(
+        max_length=200
+    )  # Only of the first release. Now its samples have the files.
     in_classifier = models.BooleanField(default=False)  # Whether its last attempt ended there.
     results_file = models.CharField(max_length=200, blank=True)
     table_file = models.CharField(max_length=200, blank=True)
@@ -114,7 +115,7 @@ class Chunk(JobStep):
         size = -(-(self.last - self.first + 1) // self.PARTS)
         starts = range(self.first, self.last + 1, size)
         Chunk.objects.filter(pk=self.pk).delete()
-        same = {"job": self.job, "input_file": self.input_file, "offset": self.offset, "failures": 1}
+        same = {"job": self.job, "input_file": self.input_file, "failures": 1}
         Chunk.objects.bulk_create(
             Chunk(first=first, last=last, crashes=int(first < last), **same)
             for first in starts

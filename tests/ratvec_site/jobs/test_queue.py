@@ -140,7 +140,7 @@ def test_a_clock_set_back_strands_no_job_and_keeps_no_worker_alive(submit, prote
 
 def test_a_job_whose_stored_input_is_damaged_still_ends(submit, proteins, work, data_folder):
     job = submit(proteins(1))
-    (data_folder / job.chunks.get().input_file).write_text("damaged")
+    (data_folder / job.samples.get().parts[0][0]).write_text("damaged")
     work()
     job.refresh_from_db()
     assert job.status == "failed"

@@ -130,14 +130,14 @@ def test_an_empty_input_may_be_allowed(submit, work, files, expected, client):
         assert answer.status_code == 200 and answer.getvalue() is not None, path
 
 
-def test_the_parts_of_a_split_chunk_keep_their_numbers(submit, proteins):
+def test_small_samples_share_a_chunk_which_can_be_split(submit, proteins):
     job = submit({"a.faa": proteins(2), "b.faa": proteins(3)})
     tasks.run_next(), tasks.run_next()
-    job.chunks.last()._split()
+    job.chunks.get()._split()
     found = [
         (one.number, one.sample, one.id) for chunk in job.chunks.all() for one in reading.read_chunk(chunk)
     ]
-    assert found[2:] == [(3, "b", "p1"), (4, "b", "p2"), (5, "b", "p3")]
+    assert found[1:] == [(2, "a", "p2"), (3, "b", "p1"), (4, "b", "p2"), (5, "b", "p3")]
 
 
 def test_pasted_text_is_named_for_its_first_record(submit, proteins):
