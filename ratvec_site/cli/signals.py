@@ -1,6 +1,7 @@
 """Ctrl-C, SIGTERM and a hang-up unwind the command, so that it leaves no drafts behind."""
 
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,9 +15,16 @@ def stopping_cleanly() -> Iterator[None]:
     numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
     heard = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
     previous = {number: signal.signal(number, _receive) for number in heard}
+    # Python complains of an exception that it has to drop, as one in a finaliser.
+    complain = sys.unraisablehook
+    sys.unraisablehook = lambda dropped: None if _received else complain(dropped)
     try:
         yield
+    except Exception:  # A library may have turned it into an error of its own.
+        stop_if_asked()
+        raise
     finally:
+        sys.unraisablehook = complain
         _received.clear()
         for number, handler in previous.items():
             signal.signal(number, handler)
