@@ -1,6 +1,7 @@
 """The service's models by name, for programs that start no server. The service keeps a listing for them."""
 
 import json
+import os
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -51,6 +52,8 @@ def default() -> Path | None:
 
 def listing() -> list[Installed]:
     """A name means the first of its versions here."""
+    if not os.access(data_dir(), os.X_OK):  # As in a container, whose home may be another user's.
+        return []
     path = data_dir() / LISTING
     try:
         stored = json.loads(path.read_bytes())
