@@ -1,8 +1,9 @@
 """Inputs that the benchmarks derive from the data folder, always from the same seeds."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from xopen import xopen
@@ -51,11 +52,13 @@ def mutated(sequence: str, share: float, random: np.random.Generator) -> str:
 def write_mixture(data: Path, count: int, out: Path) -> Path:
     """Half from `typical` and half from a proteome, each with 3% of its residues substituted."""
     pools = read(data / "swissprot/typical.fasta.xz"), read(data / "proteomes/flavobacterium.fasta.gz")
+    return write(mixture(pools, count), out)
+
+
+def mixture(pools: tuple[list[Entry], list[Entry]], count: int) -> Iterable[Entry]:
     random = np.random.default_rng(count)
     drawn = (pools[number % 2][random.integers(len(pools[number % 2]))] for number in range(count))
-    return write(
-        (Entry(f"p{n}", "-", mutated(entry.sequence, 0.03, random)) for n, entry in enumerate(drawn)), out
-    )
+    return (Entry(f"p{n}", "-", mutated(entry.sequence, 0.03, random)) for n, entry in enumerate(drawn))
 
 
 def decoys(entries: list[Entry]) -> list[Entry]:
@@ -107,3 +110,13 @@ def _similar_alphabet(random: np.random.Generator) -> bytes:
     groups = "AGLSVE", "IKRDT", "PNQF", "YMH", "CW"
     swap = {a: b for group in groups for a, b in zip(group, random.permutation(list(group)), strict=True)}
     return "".join(swap[letter] for letter in AMINO_ACIDS.tobytes().decode()).encode()
+
+
+def path_score(query: str, target: str, hit: dict[str, Any], matrix: Any) -> float:
+    """What a neighbour's CIGAR earns, where a gap of n costs 11 + n."""
+    row, column, score = hit["query_start"] - 1, hit["start"] - 1, 0.0
+    for count, kind in re.findall(r"(\d+)(\w)", hit["cigar"]):
+        pairs = zip(query[row : row + int(count)], target[column : column + int(count)], strict=False)
+        score += sum(matrix[a][b] for a, b in pairs) if kind == "M" else -11 - int(count)
+        row, column = row + int(count) * (kind != "D"), column + int(count) * (kind != "I")
+    return score

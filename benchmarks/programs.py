@@ -1,13 +1,14 @@
 """Running RatVec and its peers as whole processes, and reading what they call."""
 
 import csv
+import json
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks import datasets
 
@@ -18,6 +19,7 @@ PEER_EVALUE = 1e-3  # A peer's best hit counts as an assignment up to here.
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float  # Peak resident memory, mapped files included.
 
 
@@ -31,11 +33,14 @@ def run(*command: object) -> Cost:
     """Measured by GNU time, since a child of this process would start with its peak memory."""
     with tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
-        done = subprocess.run(["time", "-f", "%M", "-o", peak.name, *map(str, command)], capture_output=True)
+        done = subprocess.run(
+            ["time", "-f", "%U %S %M", "-o", peak.name, *map(str, command)], capture_output=True
+        )
         seconds = time.perf_counter() - start
         if done.returncode:
             sys.exit(f"{command} failed:\n{done.stderr.decode()}")
-        return Cost(seconds, int(peak.read()) / 1024)
+        user, system, kilobytes = map(float, peak.read().split())
+        return Cost(seconds, user + system, kilobytes / 1024)
 
 
 class Reference(NamedTuple):
@@ -43,7 +48,7 @@ class Reference(NamedTuple):
 
     entries: list[datasets.Entry]
     folder: Path
-    labels: Path | None = None
+    options: tuple[object, ...] = ()  # Of `ratvec build`.
 
     @property
     def fasta(self) -> Path:
@@ -55,10 +60,10 @@ class Reference(NamedTuple):
     def model(self) -> Path:
         path = self.folder / "model"
         if not path.exists():
-            labels = ["--labels", self.labels] if self.labels else []
-            cost = run(RATVEC, "build", self.fasta, *labels, "-o", path, "--threads", THREADS)
+            cost = run(RATVEC, "build", self.fasta, *self.options, "-o", path, "--threads", THREADS)
             size = sum(file.stat().st_size for file in path.iterdir()) / 1e6
-            print(f"{self.folder.name}: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB, {size:.0f} MB on disk")
+            times = f"{cost.seconds:.0f} s, {cost.cpu_seconds:.0f} CPU s"
+            print(f"{self.folder.name}: {times}, {cost.megabytes:.0f} MB, {size:.0f} MB on disk")
         return path
 
 
@@ -74,6 +79,16 @@ def ratvec(reference: Reference, queries: Path, *options: str) -> tuple[Cost, di
             )
             for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
         }
+
+
+def predictions(reference: Reference, entries: list[datasets.Entry], *options: str) -> list[dict[str, Any]]:
+    """As JSON Lines has them."""
+    queries, out = (
+        datasets.write(entries, reference.fasta.with_name("queries.fasta")),
+        reference.folder / "ratvec.jsonl",
+    )
+    run(RATVEC, "classify", queries, "-m", reference.model, "-o", out, "--threads", THREADS, *options)
+    return list(map(json.loads, out.read_text().splitlines()))
 
 
 def diamond(reference: Reference, queries: Path, *options: str) -> tuple[Cost, dict[str, Call]]:

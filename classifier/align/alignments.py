@@ -22,6 +22,7 @@ ALIGNMENT = np.dtype([*((name, np.int64) for name in _INTEGERS.split()), ("scale
 
 _LAMBDA, _K = 0.267, 0.041  # For BLOSUM62 with gaps of 11 and 1.
 _MATRIX_CELLS = 1 << 22  # Larger matrices are filled in slabs.
+_ANCHOR = 12  # Shorter blocks between two insertions are chance matches inside one.
 _NARROW_LIMIT = 32_000  # The highest score or row that a 16-bit cell is trusted with.
 
 
@@ -36,6 +37,20 @@ class Alignments(NamedTuple):
         table["first_block"] += shift
         table["last_block"] += shift
         return cls(table, np.concatenate([part.blocks for part in parts]))
+
+    @classmethod
+    def none(cls) -> "Alignments":
+        return cls(np.zeros(0, ALIGNMENT), np.zeros((0, 3), np.int32))
+
+    def moved(self, query: np.ndarray, start: np.ndarray) -> "Alignments":
+        """Alignments of pieces, as alignments of the `query` that each was cut from at `start`."""
+        table, blocks = self.compact() if start.any() else (self.table.copy(), self.blocks)
+        shift, table["query"] = start[table["query"]], query[table["query"]]
+        if start.any():
+            table["query_start"] += shift
+            table["query_end"] += shift
+            blocks[:, 0] += np.repeat(shift, table["last_block"] - table["first_block"])
+        return Alignments(table, blocks)
 
     def take(self, which: np.ndarray) -> "Alignments":
         return Alignments(
@@ -120,6 +135,19 @@ def align(
     return Alignments(table, blocks[:used].copy())
 
 
+def identical(
+    queries: Sequences, query: np.ndarray, target: np.ndarray, substitution: np.ndarray
+) -> Alignments:
+    """Of pairs that are the same from end to end, which a local alignment need not show."""
+    table, own = np.zeros(len(query), ALIGNMENT), queries.take(query)
+    table["query"], table["target"], table["scale"] = query, target, 1
+    for name in ("query_end", "target_end", "matches", "pairs"):
+        table[name] = own.lengths
+    table["score"] = np.diff(offsets(np.maximum(substitution.diagonal(), 0)[CODE[own.letters]])[own.starts])
+    table["first_block"], table["last_block"] = np.arange(len(query)), np.arange(len(query)) + 1
+    return Alignments(table, np.pad(own.lengths[:, None], ((0, 0), (2, 0))).astype(np.int32))
+
+
 @writable
 class Stretches(NamedTuple):
     """The parts of alignments that lie inside given ranges."""
@@ -128,13 +156,15 @@ class Stretches(NamedTuple):
     end: np.ndarray
     pairs: np.ndarray
     score: np.ndarray
+    gap_start: np.ndarray  # The other sequence's longest insertion.
+    gap_end: np.ndarray
 
 
 def stretches(
     queries: Sequences, targets: Profiles, found: Alignments, side: str, start: np.ndarray, end: np.ndarray
 ) -> Stretches:
     """Cut each alignment down to a range of its query or target, and say where that lies on the other."""
-    out = Stretches(*np.zeros((4, len(start)), np.int64))
+    out = Stretches(*np.zeros((len(Stretches._fields), len(start)), np.int64))
     _cut(queries, targets, found, int(side == "target"), np.array([start, end], np.int64), out)
     return out
 
@@ -146,7 +176,7 @@ def _cut(
     for index, pair in enumerate(found.table):
         origin, stride, _ = layout(targets.centres, pair.target)
         letters = queries.letters[queries.starts[pair.query] :]
-        pairs = score = reached = 0
+        pairs = score = reached = anchor = 0
         for block in range(pair.last_block - 1, pair.first_block - 1, -1):
             row, column, length = found.blocks[block, 0], found.blocks[block, 1], found.blocks[block, 2]
             own, other = found.blocks[block, side], found.blocks[block, 1 - side]
@@ -155,8 +185,13 @@ def _cut(
                 continue
             if pairs:
                 score -= GAP_OPEN + row + column - reached
+                inserted = other + first - anchor
+                if other + first > out.end[index] and inserted > out.gap_end[index] - out.gap_start[index]:
+                    out.gap_start[index], out.gap_end[index] = anchor, other + first
             else:
                 out.start[index] = other + first
+            if not pairs or last - first >= _ANCHOR:
+                anchor = other + last
             for step in range(first, last):
                 score += targets.scores[origin + CODE[letters[row + step]] * stride + column + step]
             pairs, reached = pairs + last - first, row + column + 2 * last

@@ -18,6 +18,7 @@ _MOST_COPIES = 8  # Of one word in a protein.
 _CELLS_FOR_CHANCE = 300_000  # Chance pairs words once in about a million cells, so long proteins need more.
 _PEAK_SHARE = 20  # A diagonal with less than a twentieth of the best one's words is a repeat, not a gap.
 _NARROW, _WIDE = 12, 110  # Diagonals added on each side.
+_AFFORDABLE_CELLS = 1_500_000
 # An alignment this whole and this close would gain nothing from a wider band.
 _SETTLED_OVERHANG = 25
 _SETTLED_IDENTITY = 0.45
@@ -43,9 +44,10 @@ class _Room(NamedTuple):
 def align_relatives(
     queries: Sequences, targets: Profiles, query: np.ndarray, target: np.ndarray, guess: Band | None = None
 ) -> Alignments:
-    """Try a narrow band around the shared words, and a wide one unless that gives a close, whole alignment.
+    """Try a narrow band around the shared words, and more unless that gives a close, whole alignment.
 
-    Pairs that share too few words get a wide band around `guess`, or are left out if there is none.
+    More is the whole matrix, or for giants a wide band. Pairs that share too few words have that around
+    `guess`, or are left out if there is none.
     It is quickest if pairs with the same target follow each other.
     """
     low, high, worded = _shared_diagonals(queries, targets.centres, query, target)
@@ -59,7 +61,11 @@ def align_relatives(
     settled &= found.identity >= _SETTLED_IDENTITY
     again = worded | bool(guess)
     again[first[settled]] = False
-    wide = align(queries, targets, query[again], target[again], (low[again] - _WIDE, high[again] + _WIDE))
+    rows, columns = lengths(queries, query), lengths(targets.centres, target)
+    margin = np.where(rows * columns <= _AFFORDABLE_CELLS, rows + columns, _WIDE)
+    wide = align(
+        queries, targets, query[again], target[again], ((low - margin)[again], (high + margin)[again])
+    )
     return Alignments.join(found.take(settled), wide)
 
 

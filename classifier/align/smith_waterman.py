@@ -20,7 +20,8 @@ GAP_OPEN = 11  # A gap of n residues costs 11 + n.
 
 _FLANK = 30  # Residues on each side of an alignment that count towards its composition.
 _PRIOR_RESIDUES = 30  # Ordinary ones added to those, so that a short stretch is not taken for a biased one.
-_LOWEST_SCALE = 0.2
+_LOWEST_SCALE, _MILD_SCALE = 0.2, 0.6
+_RELATED_IDENTITY = 0.5
 
 
 class Problem(NamedTuple):
@@ -202,4 +203,7 @@ def _composition_scale(problem: Problem, pair: Any, counts: np.ndarray) -> float
         mean, square = mean + weight * total, square + weight * squares
         usual_mean += BACKGROUND[code] * total
         usual_square += BACKGROUND[code] * squares
-    return max(_LOWEST_SCALE, min(1.0, mean * usual_square / min(square * usual_mean, -1e-9)))
+    scale = max(_LOWEST_SCALE, min(1.0, mean * usual_square / min(square * usual_mean, -1e-9)))
+    # Close relatives share their composition because they are related, and are ranked by score alone.
+    closeness = min(max((pair.matches / pair.pairs - _RELATED_IDENTITY) * 5, 0.0), 1.0)
+    return scale + (1 - scale) * closeness * (scale > _MILD_SCALE)

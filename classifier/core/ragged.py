@@ -27,3 +27,10 @@ def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def ranks(keys: np.ndarray) -> np.ndarray:
     """For sorted keys, each one's position among its equals."""
     return np.arange(len(keys)) - np.searchsorted(keys, keys)
+
+
+def highest(keys: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """For each key, and at least zero."""
+    out = np.zeros(count)
+    np.maximum.at(out, keys, values)
+    return out

@@ -12,6 +12,7 @@ import numpy as np
 from classifier.compiled.nearest import nearest
 from classifier.core.options import Options
 from classifier.core.progress import Progress, silent
+from classifier.core.ragged import ranks
 from classifier.core.references import Protein, Reference
 from classifier.core.sequences import Sequences
 from classifier.core.threads import ordered_map
@@ -23,6 +24,7 @@ from classifier.strings.lookup import majority
 
 NOTE = "Each family is a yes/no task, in which chance is 0.5. This is not the accuracy of naming a family."
 
+_NEAREST = Options(neighbours=1)
 _FOLDS = 10
 _FEWEST_MEMBERS = 10
 _LARGEST = (1000, 2000, 3000, 4000)
@@ -50,14 +52,15 @@ class Learnt:
         self.model = model = build(Reference(numbered), threads=threads, progress=progress)
         self.order = np.array([int(model.protein_id(number)) for number in range(len(numbered))])
         held_out = Sequences.of([self.sequences[number] for number in np.flatnonzero(tested)])
-        vectors = np.vstack([model.atlas.vectors, searcher_of(model).embed(held_out)])
+        vectors = np.vstack([model.atlas.vectors, searcher_of(model).search(held_out, _NEAREST).vectors])
         self.vectors = vectors[np.argsort([*self.order, *np.flatnonzero(tested)])]
 
     def answer(self, training: Task, testing: Task) -> np.ndarray:
         """Whether the nearest training protein is a member. Like the paper's rule, this never abstains."""
         searcher = searcher_of(self.model).hiding(~np.isin(self.order, training.proteins))
         queries = Sequences.of([self.sequences[number] for number in testing.proteins])
-        calls = searcher.search(queries, Options(neighbours=1)).calls
+        calls = searcher.search(queries, _NEAREST).calls
+        calls = calls[calls["assigned"] | (ranks(calls["record"]) == 0)]
         yes = calls["family"] == self.model.family_numbers[training.family]
         return np.isin(np.arange(len(testing.proteins)), calls["record"][yes])
 

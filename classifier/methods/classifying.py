@@ -35,12 +35,12 @@ def classify_batch(model: Model, records: list[Record], options: Options = DEFAU
     """On this thread. A record's result does not depend on the others."""
     usable = np.array([index for index, record in enumerate(records) if not record.skipped], np.int64)
     queries = Sequences.of([records[index].sequence for index in usable.tolist()])
-    hits, blocks, calls, found = searcher_of(model).search(queries, options)
-    for table in (hits, calls):
+    found = searcher_of(model).search(queries, options)
+    for table in (found.calls, found.hits, found.profile_hits):
         table["record"] = usable[table["record"]]
-    vectors = np.zeros((len(records), found.shape[1]), found.dtype)
-    vectors[usable] = found
-    return Results(model, records, hits, blocks, calls, vectors, options.neighbours)
+    vectors = np.zeros((len(records), found.vectors.shape[1]), found.vectors.dtype)
+    vectors[usable] = found.vectors
+    return Results(model, records, found._replace(vectors=vectors), options.neighbours)
 
 
 def searcher_of(model: Model) -> Searcher:
@@ -53,8 +53,9 @@ def searcher_of(model: Model) -> Searcher:
 
 def warm_up(model: Model) -> None:
     """Compile or load every kernel now, and not during someone's job."""
-    protein = model.protein(0).sequence
-    classify_batch(model, [Record(1, "", "", protein, len(protein))])
+    protein = model.protein(0).sequence if model.proteins.size else ""
+    protein += model.consensus(0) if model.library else ""
+    classify_batch(model, [Record(1, "", "", f"M{protein}", len(protein) + 1)])
     only, table = (
         np.zeros(1, np.int64),
         score_tables(Sequences.of(["A"]), np.zeros((LETTERS, LETTERS), np.int8)),

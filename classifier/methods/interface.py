@@ -12,6 +12,14 @@ from classifier.core.sequences import Sequences
 from classifier.model import Model
 from classifier.model.engines import Engine
 from classifier.model.proteins import Proteins
+from classifier.output.findings import Findings
+from classifier.profiles.library import Library
+
+
+class Sources(NamedTuple):
+    families: list[Family]
+    proteins: Proteins
+    library: Library | None
 
 
 class Learnt(NamedTuple):
@@ -19,36 +27,24 @@ class Learnt(NamedTuple):
     vectors: np.ndarray
     engine: Engine
     held_out: dict[str, Any]
-
-
-class Outcome(NamedTuple):
-    """What a method finds for a set of queries: see `Results`."""
-
-    hits: np.ndarray
-    blocks: np.ndarray
-    calls: np.ndarray
-    vectors: np.ndarray
+    report: list[str]
 
 
 class Searcher(Protocol):
-    def search(self, queries: Sequences, options: Options) -> Outcome:
-        """A query's outcome depends on no other query."""
-
-    def embed(self, queries: Sequences) -> np.ndarray: ...
+    def search(self, queries: Sequences, options: Options) -> Findings:
+        """What is found for a query depends on no other query."""
 
     def hiding(self, hidden: np.ndarray) -> "Searcher":
         """The same without the marked proteins, to test a model on its own reference."""
 
 
 class Method(Protocol):
-    def learn(
-        self, proteins: Proteins, families: list[Family], threads: int | None, progress: Progress
-    ) -> Learnt: ...
+    def learn(self, sources: Sources, threads: int | None, progress: Progress) -> Learnt: ...
 
     def searcher(self, model: Model) -> Searcher: ...
 
 
 def method_named(name: str) -> Method:
-    """Imported only now, so that neither slows the other's start."""
+    """Imported only now, so that none slows another's start."""
     method: Any = import_module(f"classifier.methods.{name}")
     return method

@@ -12,11 +12,15 @@ from classifier.model.proteins import DOMAIN, Proteins
 def arrange(reference: Reference) -> tuple[Proteins, list[Family]]:
     """In an order that does not depend on the order of the input. A range is the whole protein if unknown."""
     proteins = sorted(reference.proteins, key=lambda p: (sorted(p.families), p.sequence, p.id))
-    names = sorted({label.family for protein in proteins for label in protein.labels})
+    used = {label.family for protein in proteins for label in protein.labels} | set(reference.hmms)
+    for name in list(used):
+        while (name := reference.families.get(name, Family(name)).parent) and name not in used:
+            used.add(name)
+    names = sorted(used)
     numbers = {name: number for number, name in enumerate(names)}
     sets: dict[frozenset[str], int] = {}
     domains = [
-        (numbers[family], max(start - 1, 0), end or len(protein.sequence), end > 0, False)
+        (numbers[family], max(start - 1, 0), end or len(protein.sequence), end > 0, False, False)
         for protein in proteins
         for family, start, end in protein.labels
     ]

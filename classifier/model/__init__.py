@@ -21,9 +21,10 @@ from classifier.model.engines import ENGINES, Engine
 from classifier.model.held_out import check_held_out
 from classifier.model.migration import FORMAT_1_FAMILY, migrate
 from classifier.model.proteins import Proteins
+from classifier.profiles.library import Library
 
 KIND = store.Kind("protein", 2)
-METHODS = tuple(ENGINES)
+METHODS = "default", "paper"  # That a user can choose. A library alone has its own.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +35,7 @@ class Model:
     families: list[Family]
     terms: dict[str, str]  # The names of GO terms.
     proteins: Proteins
+    library: Library | None
     atlas: Atlas
     engine: Engine | None  # An outdated model has none. Its results still open, but it classifies nothing.
 
@@ -55,6 +57,7 @@ class Model:
                 ],
                 orjson.loads(arrays["terms"].tobytes()),
                 store.assemble(Proteins, arrays, "proteins"),
+                store.assemble(Library | None, arrays, "library"),
                 store.assemble(Atlas, arrays, "atlas"),
                 None
                 if is_outdated(manifest)
@@ -66,6 +69,7 @@ class Model:
             "families": np.frombuffer(columns.pack(Family, self.families), np.uint8),
             "terms": np.frombuffer(orjson.dumps(self.terms), np.uint8),
             **store.flatten(self.proteins, "proteins"),
+            **store.flatten(self.library, "library"),
             **store.flatten(self.atlas, "atlas"),
             **store.flatten(self.engine, "engine"),
         }
@@ -80,7 +84,13 @@ class Model:
             check_held_out(self.manifest["held_out"])
             self.proteins.check(len(self.families))
             self.atlas.check(self.proteins.size, len(self.families))
+            if self.library:
+                self.library.check()
             if self.engine:
+                shelf = self.engine.shelf
+                require(bool(shelf) == bool(self.library), "library")
+                if shelf and self.library:
+                    shelf.check(self.library.size, len(self.families))
                 self.engine.check(self.proteins, self.atlas.vectors)
 
     def reference(self) -> Reference:
@@ -90,6 +100,7 @@ class Model:
             {family.id: family for family in self.families},
             list(self.manifest["report"]),
             self.terms,
+            self.library.hmms() if self.library else {},
         )
 
     @cached_property
@@ -100,6 +111,11 @@ class Model:
     def protein_id(self, number: int) -> str:
         return self.proteins.ids.text(number)
 
+    def consensus(self, profile: int) -> str:
+        """Of a profile of the library."""
+        assert self.library
+        return self.library.profiles.centres.text(profile)
+
     def annotations(self, protein: int) -> Annotations:
         with _fitting():
             stored = orjson.loads(self.proteins.annotations.text(protein) or "{}")
@@ -108,7 +124,7 @@ class Model:
     def protein(self, number: int) -> Protein:
         labels = tuple(
             Label(self.families[family].id, *((start + 1, end) if exact else ()))
-            for family, start, end, exact, _ in self.proteins.own_domains(number).tolist()
+            for family, start, end, exact, *_ in self.proteins.own_domains(number).tolist()
         )
         return Protein(
             self.protein_id(number), self.proteins.sequences.text(number), labels, self.annotations(number)
@@ -121,7 +137,8 @@ class Model:
             isinstance(manifest["report"], list) and all(isinstance(text, str) for text in texts), "source"
         )
         json.dumps(manifest, ensure_ascii=False, allow_nan=False).encode()  # No page or database takes these.
-        require(manifest["method"] in METHODS and manifest["proteins"] == self.proteins.size, "manifest")
+        require(manifest["method"] in ENGINES and manifest["proteins"] == self.proteins.size, "manifest")
+        require(manifest.get("profiles", 0) == (self.library.size if self.library else 0), "manifest")
         require(len(self.family_numbers) == len(self.families), "families")
         # Result tables print these as they are.
         printed = [text for *names, notes in self.families for text in (*names, *map("".join, notes))]

@@ -11,8 +11,29 @@ from classifier.core.ragged import Index
 from classifier.core.sequences import LETTERS, Sequences
 from classifier.model.proteins import Proteins
 from classifier.profiles.index import ProfileIndex
+from classifier.profiles.library import Library
 
-TRAITS = "weak_relatives", "usual_relatives", "relatives_aligned", "no_relatives", "kin"
+TRAITS = (
+    "weak_relatives",
+    "usual_relatives",
+    "relatives_aligned",
+    "no_relatives",
+    "kin",
+    "members",
+    "lowest_identity",
+)
+
+
+class Twins(NamedTuple):
+    """To find the protein that a query is identical to."""
+
+    fingerprints: np.ndarray  # Sorted.
+    proteins: np.ndarray
+
+    def check(self, proteins: Proteins) -> None:
+        require_array(self.fingerprints, "twins", np.uint64, proteins.size)
+        numbers = require_array(self.proteins, "twins", np.int32, proteins.size)
+        require(((numbers >= 0) & (numbers < proteins.size)).all(), "twins")
 
 
 class Embedding(NamedTuple):
@@ -54,6 +75,11 @@ class Network(NamedTuple):
     hidden_biases: np.ndarray
     output_weights: np.ndarray
 
+    @classmethod
+    def blank(cls) -> "Network":
+        """It leaves the rule of thumb as it is."""
+        return cls(Sequences.of([]), np.zeros((0, 0)), np.zeros(0), np.zeros(0))
+
     def check(self) -> None:
         self.features.check("features", None, ord("!"), ord("~"))
         units = require_array(self.hidden_weights, "network", np.float64, self.features.size, None).shape[1]
@@ -61,11 +87,66 @@ class Network(NamedTuple):
         require_array(self.output_weights, "network", np.float64, units)
 
 
+class Confidence(NamedTuple):
+    family: Network
+    wider: Network  # For parents and clans.
+    plain_threshold: np.ndarray  # One number: the confidence that a plain best hit needs.
+    reach: np.ndarray  # One number: the identity below which a protein is no member; 0 if homology is enough.
+
+    def check(self) -> None:
+        self.family.check()
+        self.wider.check()
+        require_array(self.plain_threshold, "threshold", np.float64, 1)
+        require_array(self.reach, "reach", np.float64, 1)
+
+
+class Shelf(NamedTuple):
+    """What each profile of a library is to the model."""
+
+    families: np.ndarray
+    projection: np.ndarray  # Its row of the projection matrix.
+
+    def check(self, profiles: int, families: int) -> None:
+        numbers = require_array(self.families, "profiles' families", np.int32, profiles)
+        require(numbers.min() >= 0 and numbers.max() < families, "profiles' families")
+        require_array(self.projection, "profiles' projection", np.float32, profiles, layout.DIMENSIONS)
+
+
+class Arbiter(NamedTuple):
+    """Between a library and the neighbours."""
+
+    shelf: Shelf
+    centres: np.ndarray  # Two proteins of each profile's family, or -1.
+    network: Network
+
+    def check(self, proteins: Proteins) -> None:
+        centres = require_array(self.centres, "profiles' proteins", np.int32, len(self.shelf.families), 2)
+        require(centres.min() >= -1 and centres.max() < proteins.size, "profiles' proteins")
+        self.network.check()
+
+
+class LibraryEngine(NamedTuple):
+    shelf: Shelf
+
+    @staticmethod
+    def parameters() -> dict[str, Any]:
+        return DefaultEngine.parameters()
+
+    def check(self, proteins: Proteins, vectors: np.ndarray) -> None:
+        require(not proteins.size, "proteins")
+
+
 class DefaultEngine(NamedTuple):
     substitution: np.ndarray  # Stored, since loading it from Biopython would slow every start.
+    twins: Twins
     embedding: Embedding
     clusters: Clusters
-    network: Network
+    confidence: Confidence
+    arbiter: Arbiter | None
+
+    @property
+    def shelf(self) -> Shelf | None:
+        return self.arbiter.shelf if self.arbiter else None
 
     @staticmethod
     def parameters() -> dict[str, Any]:
@@ -77,15 +158,21 @@ class DefaultEngine(NamedTuple):
             "seed_classes": " ".join(layout.SEED_CLASSES),
             "sketch_classes": " ".join(layout.SKETCH_CLASSES),
             "sketch_scores": list(layout.SKETCH_SCORES),
+            "traits": " ".join(TRAITS),
             "lanes": layout.LANES,
+            **Library.parameters(),
         }
 
     def check(self, proteins: Proteins, vectors: np.ndarray) -> None:
+        require(proteins.size, "proteins")
         _check_substitution(self.substitution)
         require_array(vectors, "vectors", np.int8, None, layout.DIMENSIONS)
         self.embedding.check(proteins)
         self.clusters.check(proteins)
-        self.network.check()
+        self.twins.check(proteins)
+        self.confidence.check()
+        if self.arbiter:
+            self.arbiter.check(proteins)
 
 
 class PaperEngine(NamedTuple):
@@ -94,6 +181,10 @@ class PaperEngine(NamedTuple):
     projection: np.ndarray
     offset: np.ndarray
     calibration: np.ndarray  # Rising distances, and the confidence at each.
+
+    @property
+    def shelf(self) -> None:
+        return None
 
     @staticmethod
     def parameters() -> dict[str, Any]:
@@ -109,8 +200,8 @@ class PaperEngine(NamedTuple):
         require(require_array(self.calibration, "calibration", np.float64, 2, None).size, "calibration")
 
 
-Engine = DefaultEngine | PaperEngine
-ENGINES: dict[str, type[Engine]] = {"default": DefaultEngine, "paper": PaperEngine}
+Engine = DefaultEngine | PaperEngine | LibraryEngine
+ENGINES: dict[str, type[Engine]] = {"default": DefaultEngine, "paper": PaperEngine, "library": LibraryEngine}
 
 
 def _check_substitution(substitution: np.ndarray) -> None:

@@ -41,6 +41,14 @@ FIGURES = {
 }
 
 
+UNMEASURED: dict[str, Any] = {
+    "queries": 0,
+    **dict.fromkeys(FIGURES),
+    "counts": dict.fromkeys(FIGURES, 0),
+    "by_identity": [],
+}
+
+
 def interval(share: float, count: int) -> tuple[float, float]:
     """Wilson's 95% interval."""
     middle = (share * count + _Z**2 / 2) / (count + _Z**2)
@@ -49,7 +57,13 @@ def interval(share: float, count: int) -> tuple[float, float]:
 
 
 def check_held_out(held_out: dict[str, Any]) -> None:
-    shares = [held_out.get(name) for name in FIGURES] + [band["accuracy"] for band in held_out["by_identity"]]
+    bands, passed_on = held_out["by_identity"], held_out.get("functions", {}).values()
+    shares = [held_out.get(name) for name in FIGURES] + [band["accuracy"] for band in bands]
+    shares += [share for each in passed_on for share in (each["closeness"] + 0, each["precision"])]
     require(all(share is None or 0 <= share <= 1 for share in shares), "held-out figures")
     counts = [held_out["queries"], *held_out.get("counts", {}).values()]
-    require("accuracy" in held_out and all(0 <= count < 2**31 for count in counts), "held-out figures")
+    counts += [band["queries"] for band in bands] + [each["count"] for each in passed_on]
+    require(all(isinstance(count, int) and 0 <= count < 2**31 for count in counts), "held-out figures")
+    require(
+        "accuracy" in held_out and all(isinstance(band["band"], str) for band in bands), "held-out figures"
+    )

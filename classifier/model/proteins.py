@@ -8,9 +8,14 @@ from classifier.core.checks import require, require_array, require_starts
 from classifier.core.ragged import expand, offsets
 from classifier.core.sequences import Sequences
 
-DOMAIN = np.dtype([("family", "<i4"), ("start", "<i4"), ("end", "<i4"), ("exact", "?"), ("tangled", "?")])
-"""Where a family lies on a protein, half-open. An exact range came with the reference; the others are
-inferred, and a tangled one could not be told from another of its protein."""
+DOMAIN = np.dtype(
+    [
+        *((name, "<i4") for name in ("family", "start", "end")),  # Half-open.
+        ("exact", "?"),  # The range came with the reference. The others are inferred.
+        ("tangled", "?"),  # It could not be told from another of its protein.
+        ("doubted", "?"),  # The protein's relatives contradict the label.
+    ]
+)
 
 
 class Proteins(NamedTuple):
@@ -35,8 +40,8 @@ class Proteins(NamedTuple):
     def families_of(self, proteins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Indices into `proteins`, and their families: each pair once, in order of family."""
         owner, domain = self.domains_of(proteins)
-        keys = np.unique(self.domains["family"][domain].astype(np.int64) * len(proteins) + owner)
-        return np.divmod(keys, max(len(proteins), 1))[::-1]
+        keys = np.unique(self.domains["family"][domain].astype(np.int64) << 32 | owner)
+        return keys & 0xFFFFFFFF, keys >> 32
 
     def has_family(self, proteins: np.ndarray, families: np.ndarray) -> np.ndarray:
         owner, domain = self.domains_of(proteins)

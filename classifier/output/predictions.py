@@ -74,6 +74,7 @@ class Neighbour(NamedTuple):
     gaps: int  # Openings.
     cigar: str  # M: a pair of residues; I: only the query has one; D: only the neighbour.
     number: int  # For `Model.protein`.
+    by_profile: bool = False  # Aligned and scored through the profile of its close relatives.
 
     @property
     def family(self) -> str:

@@ -96,4 +96,6 @@ def test_a_range_is_carried_across_a_gap():
     queries, targets, *pairs = prepared([a + "G" * 20 + b], [a + b])
     found = align(queries, targets, *pairs)
     part = stretches(queries, targets, found, "target", np.array([100]), np.array([200]))
-    assert np.ravel(part).tolist() == [120, 220, 100, BIOPYTHON.score(b, b)]
+    assert np.ravel(part).tolist() == [120, 220, 100, BIOPYTHON.score(b, b), 0, 0]
+    whole = stretches(queries, targets, found, "target", np.array([0]), np.array([200]))
+    assert (whole.gap_start[0], whole.gap_end[0]) == (100, 120)

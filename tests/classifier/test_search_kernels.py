@@ -77,17 +77,32 @@ def test_nearest_vectors_with_ties_to_the_lower_index(dtype):
     assert found == pytest.approx(np.sort(distances)[:, :7])
 
 
-def test_votes_count_shared_seeds(small_model):
-    database = searcher_of(small_model).database
-    proteins = masked(database.proteins.sequences)
+def plain_vote(query_seeds, proteins_seeds, voters, projection):
+    """Each protein's score, each representative's, and the projected row."""
+    shared = np.array([sum(key in own for key in query_seeds) for own in proteins_seeds])
+    scores = np.where(
+        (shared > 1) & ~voters.hidden, shared - 1e-6 * len(query_seeds) * np.diff(voters.starts), 0
+    )
+    best = np.array([scores[voters.representative == number].max() for number in range(len(projection))])
+    return scores, best, np.where(best > 1, (np.minimum(best - 1, 8) / 8) ** 2, 0) @ projection
+
+
+def test_the_vote_equals_its_plain_twin(small_model):
+    database = searcher_of(small_model).hiding(np.arange(small_model.proteins.size) % 7 == 0).database
+    proteins, projection = masked(database.proteins.sequences), database.embedding.projection
     keys, starts = seed_buckets(proteins, len(database.voters.seeds.starts) - 1)
-    seeds = [Counter(own.tolist()) for own in np.split(keys, starts[1:-1])]
-    votes = vote(proteins, database.voters, database.embedding.projection)
-    for query in range(0, proteins.size, 20):
-        shared = np.array([sum(seeds[query][key] for key in own) for own in seeds])
-        found = votes.counts[query][votes.proteins[query] >= 0]
-        assert found == pytest.approx(np.sort(shared)[::-1][: len(found)], abs=0.5)
-        assert votes.proteins[query, 0] >= 0
+    seeds = [own.tolist() for own in np.split(keys, starts[1:-1])]
+    votes, distinct = vote(proteins, database.voters, projection), list(map(set, seeds))
+    for query in range(0, proteins.size, 10):
+        scores, best, row = plain_vote(seeds[query], distinct, database.voters, projection)
+        for found, counts, plain in (
+            (votes.proteins[query], votes.counts[query], scores),
+            (votes.representatives[query], votes.representative_counts[query], best),
+        ):
+            order = np.argsort(-plain, kind="stable")[: len(found)]
+            assert found.tolist() == np.where(plain[order] > 0, order, -1).tolist()
+            assert counts == pytest.approx(plain[order])
+        assert votes.rows[query] == pytest.approx(row, abs=1e-4)
 
 
 def test_votes_stay_the_same_when_the_counters_start_over(small_model):

@@ -5,22 +5,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from classifier.align.alignments import align
+from classifier.align.fingerprints import fingerprints
 from classifier.align.scoring import score_tables
 from classifier.compiled.kpca import Projection
 from classifier.compiled.nearest import nearest
 from classifier.core.options import Options
 from classifier.core.progress import Progress
-from classifier.core.references import Family
 from classifier.core.sequences import Sequences
-from classifier.methods.hits import hit_table
-from classifier.methods.interface import Learnt, Outcome, Searcher
+from classifier.methods.hierarchy import Hierarchy
+from classifier.methods.hits import conclude, hit_table
+from classifier.methods.interface import Learnt, Searcher, Sources
 from classifier.methods.paper import bigrams
-from classifier.methods.trials import Partition, draw_proteins, make_trials
+from classifier.methods.trials import Examiner, Partition, draw_proteins
 from classifier.methods.verdicts import judge, summarise
 from classifier.model import Model
 from classifier.model.engines import PaperEngine
 from classifier.model.proteins import Proteins
-from classifier.output.results import CALL
+from classifier.output.findings import CALL, Findings, pairs, same_record
 
 _STRANGER_WEIGHT = 0.1  # Most proteins that users bring to this method are of a known family.
 
@@ -32,7 +33,7 @@ class Search:
     engine: PaperEngine
     hidden: np.ndarray
 
-    def search(self, queries: Sequences, options: Options) -> Outcome:
+    def search(self, queries: Sequences, options: Options) -> Findings:
         vectors = self.embed(queries)
         proteins, distances = nearest(self.vectors, vectors, options.neighbours, hidden=self.hidden)
         query, tables = np.nonzero(proteins >= 0)[0], score_tables(queries, self.engine.substitution)
@@ -47,9 +48,13 @@ class Search:
         calls["record"], calls["family"] = record, family[order]
         calls["end"], calls["assigned"] = queries.lengths[record], True
         calls["confidence"] = np.interp(distances[record, 0], *self.engine.calibration).round(3)
-        return Outcome(
-            hit_table(self.proteins, self.vectors, queries, vectors, found), found.blocks, calls, vectors
-        )
+        calls["clan"] = True
+        hits = hit_table(self.proteins, self.vectors, queries, vectors, found)
+        call, hit = same_record(calls, hits["record"])
+        backs = self.proteins.has_family(hits["target"][hit], calls["family"][call])
+        backing = pairs(call[backs], hit[backs])
+        findings = Findings(calls, hits, backing, hits[:0], backing[:0], found.blocks, vectors)
+        return conclude(findings, np.ones(len(hits), bool), queries, options)
 
     def embed(self, queries: Sequences) -> np.ndarray:
         projection = Projection(self.engine.projection, self.engine.offset)
@@ -64,11 +69,12 @@ def searcher(model: Model) -> Searcher:
     return Search(model.proteins, model.atlas.vectors, model.engine, np.zeros(0, bool))
 
 
-def learn(proteins: Proteins, families: list[Family], threads: int | None, progress: Progress) -> Learnt:
+def learn(sources: Sources, threads: int | None, progress: Progress) -> Learnt:
     from sklearn.isotonic import IsotonicRegression  # These two would slow the start of a search.
 
     from classifier.align.blosum import BLOSUM62
 
+    families, proteins, _ = sources
     progress("Fitting the kernel PCA", 0.05)
     member, family = proteins.families_of(np.arange(proteins.size))
     fitted = bigrams.fit(proteins.sequences.texts(member), family.tolist())
@@ -80,10 +86,12 @@ def learn(proteins: Proteins, families: list[Family], threads: int | None, progr
     )
 
     progress("Learning the confidence", 0.6)
-    lone = draw_proteins(proteins.size)
-    trials = make_trials(proteins, Partition(np.arange(proteins.size + 1)), lone, np.zeros_like(lone))
-    chosen = [trial for trial in trials if trial.kind in ("random", "stranger")]
-    verdicts = judge(Search(proteins, vectors, engine, lone), proteins, chosen, threads)
+    lone, examiner = draw_proteins(fingerprints(proteins.sequences), 0), Examiner(proteins)
+    trials = [
+        *examiner.at_random(lone, lone),
+        *examiner.strangers(Partition(np.arange(proteins.size + 1)), families, lone),
+    ]
+    verdicts = judge(Search(proteins, vectors, engine, lone), Hierarchy.of(families), trials, threads)
     teaching, testing = verdicts[::2], verdicts[1::2]
     teaching = teaching[np.isfinite(teaching.distance)]
     # An identical protein is right, whatever else there is to learn from.
@@ -92,4 +100,4 @@ def learn(proteins: Proteins, families: list[Family], threads: int | None, progr
     )
     calibration = np.array([curve.X_thresholds_, curve.y_thresholds_], np.float64)
     testing.confidence = np.interp(testing.distance, *calibration)
-    return Learnt(proteins, vectors, engine._replace(calibration=calibration), summarise(testing))
+    return Learnt(proteins, vectors, engine._replace(calibration=calibration), summarise(testing), [])

@@ -4,6 +4,8 @@ A family is what its members have in common: the part of a cluster's centre that
 clusters align with. The clusters that share fewest other families with it tell most.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from classifier.align.alignments import Alignments, stretches
@@ -13,24 +15,32 @@ from classifier.model.proteins import Proteins
 
 _SUPPORT = 0.6  # Of the best supported column.
 _SHORTEST = 20
+_SURE_BITS = 35  # Of a relative whose word counts.
+_SPANNED = 0.7  # Of a label's range, by a relative that lacks it.
+_DISSENT = 3  # Such relatives for each protein that has the label.
 _FAIR_SHARE = 0.6  # Of an equal share: less is more likely a linker than a family's own range.
 
 
 def locate_domains(
-    labelled: Proteins, clusters: Partition, members: Alignments, relatives: Alignments
+    proteins: Proteins, clusters: Partition, members: Alignments, relatives: Alignments
 ) -> Proteins:
-    located = labelled._replace(domains=labelled.domains.copy())
+    located = proteins._replace(domains=proteins.domains.copy())
     own = list(map(located.own_domains, clusters.centres))
     families = [frozenset(domains["family"].tolist()) for domains in own]
-    table = relatives.take(np.argsort(relatives.table["target"], kind="stable")).table
-    starts = np.searchsorted(table["target"], np.arange(len(own) + 1))
-    found = table[["query", "target_start", "target_end"]].tolist()
+    relatives = relatives.take(np.argsort(relatives.table["target"], kind="stable"))
+    starts = np.searchsorted(relatives.table["target"], np.arange(len(own) + 1))
+    found = relatives.table[["query", "target_start", "target_end"]].tolist()
+    sure, sizes = (relatives.bits >= _SURE_BITS).tolist(), np.diff(clusters.starts).tolist()
     for cluster, domains in enumerate(own):
+        theirs = slice(starts[cluster], starts[cluster + 1])
         if not domains["exact"].all():
             spans: dict[frozenset[int], list[tuple[int, int]]] = {}
-            for other, start, end in found[starts[cluster] : starts[cluster + 1]]:
+            for other, start, end in found[theirs]:
                 spans.setdefault(families[cluster] & families[other], []).append((start, end))
             _locate(domains, spans)
+        if len(families[cluster]) > 1:
+            witnesses = [(families[o], sizes[o], a, b) for o, a, b in compress(found[theirs], sure[theirs])]
+            _doubt(domains, sizes[cluster], witnesses)
     _carry_over(located, clusters, members)
     return located
 
@@ -61,6 +71,19 @@ def _locate(domains: np.ndarray, spans: dict[frozenset[int], list[tuple[int, int
         domain["tangled"] = not domain["exact"] and np.sum(2 * overlap > domain["end"] - domain["start"]) > 1
 
 
+def _doubt(domains: np.ndarray, size: int, witnesses: list[tuple[frozenset[int], int, int, int]]) -> None:
+    """Doubt a label that no relative shares, on residues that many relatives have under another label.
+
+    A witness is a related cluster: its families, its size, and its range on this centre.
+    """
+    for domain in domains:
+        family, start, end = domain[["family", "start", "end"]].item()
+        if not any(family in families for families, *_ in witnesses):
+            spanned = _SPANNED * (end - start)
+            dissent = sum(count for _, count, a, b in witnesses if min(b, end) - max(a, start) >= spanned)
+            domain["doubted"] = dissent >= _DISSENT * size + 1
+
+
 def _longest_run(marks: np.ndarray) -> tuple[int, int]:
     edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
     return max(
@@ -68,19 +91,19 @@ def _longest_run(marks: np.ndarray) -> tuple[int, int]:
     )
 
 
-def _carry_over(labelled: Proteins, clusters: Partition, members: Alignments) -> None:
+def _carry_over(proteins: Proteins, clusters: Partition, members: Alignments) -> None:
     """Give each member its centre's ranges, through their alignment."""
-    domains, families = labelled.domains, labelled.domains["family"].max() + 1
-    cluster, source = labelled.domains_of(clusters.centres)
+    domains, families = proteins.domains, proteins.domains["family"].max() + 1
+    cluster, source = proteins.domains_of(clusters.centres)
     keys, first = np.unique(cluster * families + domains["family"][source], return_index=True)
-    pair, domain = labelled.domains_of(members.table["query"])
+    pair, domain = proteins.domains_of(members.table["query"])
     pair, domain = pair[domains["exact"][domain] == 0], domain[domains["exact"][domain] == 0]
     source = source[
         first[np.searchsorted(keys, members.table["target"][pair] * families + domains["family"][domain])]
     ]
-    unscored = Profiles.blank(labelled.sequences.take(clusters.centres))
+    unscored = Profiles.blank(proteins.sequences.take(clusters.centres))
     part = stretches(
-        labelled.sequences,
+        proteins.sequences,
         unscored,
         members.take(pair),
         "target",
@@ -89,5 +112,6 @@ def _carry_over(labelled: Proteins, clusters: Partition, members: Alignments) ->
     )
     mapped = part.pairs >= _SHORTEST // 2
     domains["start"][domain[mapped]], domains["end"][domain[mapped]] = part.start[mapped], part.end[mapped]
-    several = np.diff(labelled.domain_starts)[members.table["query"][pair]] > 1
+    several = np.diff(proteins.domain_starts)[members.table["query"][pair]] > 1
     domains["tangled"][domain] = np.where(mapped, domains["tangled"][source], several)
+    domains["doubted"][domain] = domains["doubted"][source]

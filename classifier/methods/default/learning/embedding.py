@@ -2,56 +2,63 @@
 
 import numpy as np
 
+from classifier.align.fingerprints import lots
 from classifier.align.seeds import masked, seed_buckets
 from classifier.compiled.kpca import fit_projection
-from classifier.core.layout import DIMENSIONS
 from classifier.core.ragged import ranks
+from classifier.core.references import Family
 from classifier.core.sequences import Sequences
 from classifier.core.threads import in_parts
-from classifier.methods.default.searching.matches import embed
+from classifier.methods.default.searching.vectors import embed
 from classifier.methods.default.searching.votes import Voters, similarity, vote
+from classifier.methods.vectors import directions
 from classifier.model.engines import Embedding
 from classifier.model.proteins import Proteins
 from classifier.profiles.indexing import invert
 
-_REPRESENTATIVES = 4000
+_REPRESENTATIVES = 2000  # In the kernel matrix. Smaller ones count as unlike all others.
 _SPEAKERS = 8  # How many members stand for a representative in the kernel matrix.
+_SPEAKER_LOT = 10
 _ROW_ENTRIES = 200
-_BUCKETS = 1 << 20, 1 << 24  # The fewest and the most keys of the seed index.
+_BUCKET_BITS = 20, 24  # The fewest and the most, of a key of the seed index.
+_RIDGE = 0.3  # Keeps the slight differences between close classes from being blown up.
 
 
-def learn_embedding(labelled: Proteins, threads: int | None) -> tuple[Embedding, np.ndarray]:
+def learn_embedding(
+    proteins: Proteins, prints: np.ndarray, families: list[Family], threads: int | None
+) -> tuple[Embedding, np.ndarray]:
     """The embedding, and the reference's vectors in it."""
-    proteins = labelled.sequences
-    buckets = int(np.clip(len(proteins.letters) // 2, *_BUCKETS))
-    seeds = invert(*seed_buckets(masked(proteins), buckets), buckets)
-    voters = Voters.of(labelled, seeds, np.zeros(labelled.size, bool))
-    sizes = np.bincount(labelled.representative)
-    representatives = np.sort(np.argsort(-sizes, kind="stable")[:_REPRESENTATIVES])
-    matrix, offset = fit_projection(
-        _kernel_matrix(proteins, voters, representatives, threads), len(representatives)
+    sequences = proteins.sequences
+    buckets = 1 << int(np.clip(len(sequences.letters).bit_length() - 1, *_BUCKET_BITS))
+    seeds = invert(*seed_buckets(masked(sequences), buckets), buckets)
+    voters = Voters.of(proteins, seeds, np.zeros(proteins.size, bool))
+    sizes = np.bincount(proteins.representative)
+    own = (proteins.own_domains(first)["family"].tolist() for first in sizes.cumsum() - sizes)
+    names = [sorted({families[number].id for number in each if number < len(families)}) for each in own]
+    projection = directions([" ".join(each) for each in names])
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:_REPRESENTATIVES])
+    kernel = _kernel_matrix(sequences, prints, voters, largest, threads)
+    matrix, offset = fit_projection(kernel + _RIDGE * np.eye(len(kernel), dtype=np.float32), len(kernel))
+    # Unrelated families are nearly orthogonal, so the leading components alone would lose most of them.
+    # A random projection of all components keeps every distance roughly. It is drawn for each
+    # representative, and turned onto the components, so that it changes little as a reference grows.
+    mixing = (matrix / np.linalg.norm(matrix, axis=0)).T @ projection[largest]
+    projection[largest] = matrix @ mixing
+    embedding = Embedding(seeds, projection, (offset @ mixing).astype(np.float32))
+    vectors = in_parts(
+        lambda part: embed(voters, embedding, sequences.take(part)), sequences.lengths, threads
     )
-    if len(offset) > DIMENSIONS:
-        # Unrelated families are nearly orthogonal, so the leading components alone would lose most of them.
-        # A random projection of all components keeps every distance roughly.
-        mixing = np.random.default_rng(0).standard_normal((len(offset), DIMENSIONS), np.float32)
-        matrix, offset = matrix @ mixing, offset @ mixing
-    # A few families span few dimensions; the rest stay zero.
-    projection = np.zeros((len(sizes), DIMENSIONS), np.float32)
-    projection[representatives, : len(offset)] = matrix
-    embedding = Embedding(seeds, projection, np.pad(offset, (0, DIMENSIONS - len(offset))).astype(np.float32))
-    vectors = in_parts(lambda part: embed(voters, embedding, proteins.take(part)), proteins.lengths, threads)
     return embedding, np.vstack(list(vectors))
 
 
 def _kernel_matrix(
-    proteins: Sequences, voters: Voters, representatives: np.ndarray, threads: int | None
+    proteins: Sequences, prints: np.ndarray, voters: Voters, representatives: np.ndarray, threads: int | None
 ) -> np.ndarray:
     """Two representatives are as similar as their members are to the other, on average."""
     theirs, size = voters.representative, len(representatives)
     place = np.full(theirs[-1] + 2, size)  # Other representatives, and -1, go to a spare column.
     place[representatives] = np.arange(size)
-    order = np.lexsort((np.random.default_rng(0).random(len(theirs)), theirs))
+    order = np.lexsort((lots(prints, _SPEAKER_LOT), theirs))
     speakers = order[(ranks(theirs[order]) < _SPEAKERS) & (place[theirs[order]] < size)]
     unprojected = np.zeros((theirs[-1] + 1, 0), np.float32)
 

@@ -19,26 +19,30 @@ _RELATIVE_BITS = 20
 _OWN_WEIGHT = 2.0
 
 
-def align_members(labelled: Proteins, clusters: Partition, threads: int | None) -> Alignments:
-    profiles = score_tables(labelled.sequences.take(clusters.centres), BLOSUM62)
+def align_members(proteins: Proteins, clusters: Partition, threads: int | None) -> Alignments:
+    profiles = score_tables(proteins.sequences.take(clusters.centres), BLOSUM62)
     cluster, member = expand(clusters.centres + 1, clusters.starts[1:])
-    return align_all(align_whole, labelled.sequences, profiles, member, cluster, threads)
+    return align_all(align_whole, proteins.sequences, profiles, member, cluster, threads)
 
 
 def own_columns(
-    labelled: Proteins, clusters: Partition, members: Alignments, hidden: np.ndarray, threads: int | None
+    proteins: Proteins, clusters: Partition, members: Alignments, drawn: np.ndarray, threads: int | None
 ) -> Columns:
-    members = members.take(~hidden[members.table["query"]] & (members.table["pairs"] > 0))
-    chosen = members.take(_sample(members.table["target"], _MEMBERS))
+    """From the members with the lowest of the `drawn` lots."""
+    order = np.lexsort((drawn[members.table["query"]], members.table["target"]))
+    chosen = members.take(order[ranks(members.table["target"][order]) < _MEMBERS])
     return blend(
-        labelled.sequences.take(clusters.centres), clusters.centres, 1.0, chosen, labelled.sequences, threads
+        proteins.sequences.take(clusters.centres), clusters.centres, 1.0, chosen, proteins.sequences, threads
     )
 
 
-def pair_relatives(labelled: Proteins, clusters: Partition) -> tuple[np.ndarray, np.ndarray]:
+def pair_relatives(
+    proteins: Proteins, clusters: Partition, drawn: np.ndarray, outsider: int
+) -> tuple[np.ndarray, np.ndarray]:
     """For each cluster, a random few of the others that share a family with it."""
-    cluster, family = labelled.families_of(clusters.centres)
-    order = np.lexsort((np.random.default_rng(0).random(len(family)), family))
+    cluster, family = proteins.families_of(clusters.centres)
+    order = np.lexsort((drawn[clusters.centres[cluster]], family))
+    order = order[family[order] != outsider]
     family, cluster = family[order], cluster[order]
     # Each takes those that follow it in its family's shuffled ring.
     place, size = ranks(family), np.bincount(family)[family]
@@ -48,7 +52,7 @@ def pair_relatives(labelled: Proteins, clusters: Partition) -> tuple[np.ndarray,
     target, query = np.divmod(
         np.unique(cluster[entry] * len(clusters.centres) + other), len(clusters.centres)
     )
-    size = lengths(labelled.sequences, clusters.centres)
+    size = lengths(proteins.sequences, clusters.centres)
     affordable = size[query] * size[target] <= _MOST_CELLS
     return query[affordable], target[affordable]
 
@@ -60,9 +64,3 @@ def align_clusters(columns: Columns, pairs: tuple[np.ndarray, np.ndarray], threa
 
 def enrich(own: Columns, relatives: Alignments, threads: int | None) -> Columns:
     return blend(own.centres, np.arange(own.centres.size), _OWN_WEIGHT, relatives, own, threads)
-
-
-def _sample(keys: np.ndarray, most: int) -> np.ndarray:
-    """Indices of at most `most` of each key, at random."""
-    order = np.lexsort((np.random.default_rng(0).random(len(keys)), keys))
-    return order[ranks(keys[order]) < most]

@@ -1,170 +1,164 @@
-"""The default method: call families on whole queries, and then on whatever those calls leave unexplained."""
+"""Deciding which candidates become calls."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from classifier.align.alignments import Alignments
 from classifier.core.options import Options
 from classifier.core.ragged import expand, ranks
-from classifier.core.sequences import Sequences
-from classifier.methods.default.searching.candidates import Candidates, find_candidates
-from classifier.methods.default.searching.confidence import confidence_of
+from classifier.methods.default.searching.candidates import Candidates
+from classifier.methods.default.searching.confidence import chances
 from classifier.methods.default.searching.database import Database
-from classifier.methods.default.searching.evidence import gather_neighbours
-from classifier.methods.default.searching.matches import embed, find_matches
-from classifier.methods.hits import hit_table
-from classifier.methods.interface import Outcome
-from classifier.model.engines import Network
-from classifier.output.results import CALL
+from classifier.methods.default.searching.features import Features, describe
+from classifier.methods.default.searching.matches import Matches
+from classifier.methods.default.searching.wider import find_wider
+from classifier.methods.odds import chance
+from classifier.model.engines import Confidence
+from classifier.output.findings import CALL
 
 THRESHOLD = {False: 0.75, True: 0.33}
 """The confidence at which a family is assigned, without and with `sensitive`."""
 
+PLAIN_BITS = 50
+"""From here on, a search for the best hit would name the family too."""
+
+DRAFT = np.dtype(
+    [
+        *CALL.descr,
+        *((name, "<f8") for name in ("bits", "identity")),
+        *((name, "<i8") for name in ("gap_start", "gap_end")),
+        ("protein", "<i8"),  # Whose alignment makes the claim,
+        ("alignment", "<i8"),  # and that alignment. A library's call has none.
+        ("match", "<i8"),  # The library's, or -1.
+        ("centres", "<i8", 2),  # Of the family's best profiles, or -1.
+    ]
+)
+"""A call, with what it rests on."""
+
 _FURTHER_THRESHOLD = 0.4  # For more families of a protein that has one.
 _BEATEN_THRESHOLD = 0.8  # For one that a rival is more confident of.
 _REST_THRESHOLD = 0.6  # On what is left of it.
-_WORTH_NEIGHBOURS = 0.15
+_SISTER_THRESHOLD = 0.85  # Below it, a sure parent is the better answer.
+_CLAN_THRESHOLD = 0.9
+_NEAR_MISS = 0.1  # Candidates from here on are kept as contenders.
+_MOST_SISTERS = 6
 _REPEAT_COVERAGE = 0.5
-_SHORTEST_REST = 30
-_ROUNDS = 8
+_TANGLED_COVERAGE, _TANGLED_DISCOUNT = 0.7, 3  # Where families share one range, a part could be any of them.
+_SPREAD = 0.03  # Of identity, over which the confidence fades at a model's reach.
 
 
-class Pieces(NamedTuple):
-    record: np.ndarray
-    start: np.ndarray
-    end: np.ndarray
+class Verdict(NamedTuple):
+    """A figure for each candidate."""
+
+    family: np.ndarray  # Its own, or the parent that stands in for it.
+    confidence: np.ndarray
+    assigned: np.ndarray
+    clan: np.ndarray
 
 
-@dataclass(frozen=True)
-class Search:
-    database: Database
-    network: Network
-
-    def search(self, queries: Sequences, options: Options) -> Outcome:
-        return _search(self.database, self.network, queries, options.neighbours, options.sensitive)
-
-    def embed(self, queries: Sequences) -> np.ndarray:
-        return embed(self.database.voters, self.database.embedding, queries)
-
-    def hiding(self, hidden: np.ndarray) -> "Search":
-        return Search(replace(self.database, hiding=hidden), self.network)
-
-
-def _search(database: Database, network: Network, queries: Sequences, k: int, sensitive: bool) -> Outcome:
-    pieces = Pieces(np.arange(queries.size), np.zeros(queries.size, np.int64), queries.lengths)
-    all_calls, all_found, all_fillers = [], [], []
-    for round_ in range(_ROUNDS):
-        origin = queries.starts[pieces.record]
-        matches = find_matches(database, queries.cut(origin + pieces.start, origin + pieces.end), sensitive)
-        candidates = find_candidates(database, matches)
-        confidence = confidence_of(network, database, matches, candidates)
-        threshold = _REST_THRESHOLD if round_ else THRESHOLD[sensitive]
-        chosen, assigned = _choose(candidates, confidence, threshold, whole=round_ == 0)
-        found, fillers = gather_neighbours(
-            database, matches, candidates, chosen, confidence[chosen] >= _WORTH_NEIGHBOURS, k
-        )
-        has_call = np.isin(found.table["query"], candidates.query[chosen])
-        all_found.append(_placed(found.take(has_call).compact(), pieces))
-        all_fillers.append(fillers[has_call])
-        all_calls.append(_calls(database, candidates, confidence, chosen, assigned, pieces))
-        if round_ == 0:
-            vectors = matches.vectors
-        explained = candidates.claims.alignment[candidates.claim[chosen[assigned]]]
-        pieces = _rest(pieces, matches.alignments.table[explained])
-        if not len(pieces.record):
-            break
-    calls = np.concatenate(all_calls)
-    calls = calls[np.lexsort((-calls["confidence"], calls["record"]))]
-    found = _nearest_first(
-        database, Alignments.join(*all_found), np.concatenate(all_fillers), calls
-    ).compact()
-    return Outcome(
-        hit_table(database.proteins, database.vectors, queries, vectors, found), found.blocks, calls, vectors
+def draft_calls(
+    database: Database,
+    judge: Confidence,
+    matches: Matches,
+    candidates: Candidates,
+    options: Options,
+    whole: bool,
+) -> np.ndarray:
+    """`whole` says that the queries are whole proteins, and not what earlier calls left of them."""
+    features = describe(database, matches, candidates)
+    within = within_reach(features["identity"], judge.reach[0])
+    confidence = (chances(judge.family, features) * within * untangled(features, candidates)).round(3)
+    threshold = THRESHOLD[options.sensitive] if whole else _REST_THRESHOLD
+    real = candidates.family != database.hierarchy.outsider
+    assigned = real & _passing(
+        candidates, confidence, real, threshold, judge.plain_threshold[0], options, whole
     )
 
+    wider = find_wider(database, matches, candidates, features)
+    sure = (chances(judge.wider, wider.features) * within[wider.candidate]).round(3)
+    is_clan = wider.number > database.hierarchy.outsider
+    clan = assigned.copy()
+    clan[wider.candidate[is_clan & (sure >= _CLAN_THRESHOLD)]] = True
+    # The narrowest sure parent stands in for sisters of which none is sure itself.
+    needed = THRESHOLD[False] if options.min_confidence is None else options.min_confidence
+    one, rival = candidates.rivals
+    settled = confidence >= (_SISTER_THRESHOLD if options.min_confidence is None else needed)
+    settled[one[settled[rival] & assigned[rival]]] = True
+    has_sister = np.bincount(wider.sisters[0], minlength=len(sure)) > 0
+    parents = np.flatnonzero(~is_clan & (sure >= needed) & has_sister & ~settled[wider.candidate])
+    parents = parents[ranks(wider.candidate[parents]) == 0]
+    under = np.isin(wider.sisters[0], parents)
+    entry, sister = wider.sisters[0][under], wider.sisters[1][under]
+    assigned[sister] = assigned[wider.candidate[parents]] = False
+    order = np.lexsort((-candidates.standing[sister], entry))
+    kept = assigned | (confidence >= _NEAR_MISS) | clan
+    kept[sister[order][ranks(entry[order]) < _MOST_SISTERS - 1]] = kept[wider.candidate[parents]] = True
+    if whole:  # The best guess.
+        order = np.lexsort((-candidates.standing, -confidence, candidates.query))
+        kept[order[ranks(candidates.query) == 0]] = True
 
-def _choose(
-    candidates: Candidates, confidence: np.ndarray, threshold: float, whole: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The candidates to report, best supported first, and which of them are assigned."""
-    bits = candidates.claims.bits[candidates.claim]
-    order = np.lexsort((-bits, -confidence, candidates.query))
+    kept, stood_for = np.flatnonzero(kept), wider.candidate[parents]
+    verdict = Verdict(
+        np.concatenate([candidates.family[kept], wider.number[parents]]),
+        np.concatenate([confidence[kept], sure[parents]]),
+        np.concatenate([assigned[kept], np.ones(len(parents), bool)]),
+        np.concatenate([clan[kept], np.ones(len(parents), bool)]),
+    )
+    return _drafts(database, matches, candidates, np.concatenate([kept, stood_for]), verdict)
+
+
+def within_reach(identity: np.ndarray, reach: float) -> np.ndarray:
+    """Where classes are narrower than homology, a protein further away than members are is no member."""
+    return chance((identity - reach) / _SPREAD) if reach else np.ones(len(identity))
+
+
+def untangled(features: Features, candidates: Candidates) -> np.ndarray:
+    partial = candidates.claims.covered[candidates.claim] < _TANGLED_COVERAGE
+    return 1 / np.where(features["tangled_range"] & partial, _TANGLED_DISCOUNT, 1)
+
+
+def _passing(
+    candidates: Candidates,
+    confidence: np.ndarray,
+    real: np.ndarray,
+    threshold: float,
+    plain_threshold: float,
+    options: Options,
+    whole: bool,
+) -> np.ndarray:
+    bits = candidates.standing
+    order = np.lexsort((-bits, -confidence, ~real, candidates.query))
     place = np.argsort(order)
     first = order[np.searchsorted(candidates.query, candidates.query)]
     needed = np.full(len(order), _FURTHER_THRESHOLD if whole else threshold)
     needed[first] = threshold
+    needed = np.where(bits >= PLAIN_BITS, np.minimum(needed, plain_threshold if whole else 1), needed)
+    if options.min_confidence is not None:
+        needed[:] = options.min_confidence
     one, other = candidates.rivals
-    needed[one[place[other] < place[one]]] = _BEATEN_THRESHOLD
-    assigned = (confidence.round(3) >= needed) & (confidence[first].round(3) >= threshold)
-    chosen = order[assigned[order] | (whole & (first[order] == order))]
-    return chosen, assigned[chosen]
+    beaten = one[np.where(real[other], place[other] < place[one], confidence[other] > confidence[one])]
+    needed[beaten] = np.maximum(needed[beaten], _BEATEN_THRESHOLD)
+    passing = confidence >= needed
+    return passing & passing[first]
 
 
-def _calls(
-    database: Database,
-    candidates: Candidates,
-    confidence: np.ndarray,
-    chosen: np.ndarray,
-    assigned: np.ndarray,
-    pieces: Pieces,
+def _drafts(
+    database: Database, matches: Matches, candidates: Candidates, chosen: np.ndarray, verdict: Verdict
 ) -> np.ndarray:
-    """One for each candidate's best claim, and for each repeat of its family in the same alignment."""
+    """One for each chosen candidate's best claim, and for each repeat of its family in the same alignment."""
     claims, best = candidates.claims, candidates.claim[chosen]
     at = claims.alignment
     call, claim = expand(np.searchsorted(at, at[best]), np.searchsorted(at, at[best], side="right"))
-    repeat = (
-        assigned[call]
-        & (claims.key[claim] == claims.key[best[call]])
-        & (claims.covered[claim] >= _REPEAT_COVERAGE)
+    repeat = (claims.key[claim] == claims.key[best[call]]) & (claims.covered[claim] >= _REPEAT_COVERAGE)
+    call, claim = (
+        values[(repeat & verdict.assigned[call]) | (claim == best[call])] for values in (call, claim)
     )
-    call, claim = (values[repeat | (claim == best[call])] for values in (call, claim))
-    piece, calls = candidates.query[chosen[call]], np.zeros(len(call), CALL)
-    calls["record"], calls["family"] = pieces.record[piece], candidates.family[chosen[call]]
-    calls["start"], calls["end"] = (
-        pieces.start[piece] + claims.start[claim],
-        pieces.start[piece] + claims.end[claim],
-    )
-    calls["confidence"], calls["assigned"] = confidence[chosen[call]].round(3), assigned[call]
-    calls["exact"] = database.proteins.domains["exact"][claims.domain[claim]]
-    return calls
-
-
-def _placed(found: Alignments, pieces: Pieces) -> Alignments:
-    """Compact alignments of pieces, as alignments of their records."""
-    table, shift = found.table, pieces.start[found.table["query"]]
-    table["query"] = pieces.record[table["query"]]
-    table["query_start"] += shift
-    table["query_end"] += shift
-    found.blocks[:, 0] += np.repeat(shift, table["last_block"] - table["first_block"])
-    return found
-
-
-def _rest(pieces: Pieces, explained: np.ndarray) -> Pieces:
-    """What lies before, between and after the alignments, in the pieces that have any."""
-    rest = []
-    covered: dict[int, list[tuple[int, int]]] = {}
-    for piece, start, end in explained[["query", "query_start", "query_end"]].tolist():
-        covered.setdefault(piece, []).append((start, end))
-    records, starts, ends = (values.tolist() for values in pieces)
-    for piece, ranges in covered.items():
-        reached, length = 0, ends[piece] - starts[piece]
-        for start, end in (*sorted(ranges), (length, length)):
-            if start - reached >= _SHORTEST_REST:
-                rest.append((records[piece], starts[piece] + reached, starts[piece] + start))
-            reached = max(reached, end)
-    return Pieces(*np.array(rest, np.int64).reshape(-1, 3).T)
-
-
-def _nearest_first(
-    database: Database, found: Alignments, fillers: np.ndarray, calls: np.ndarray
-) -> Alignments:
-    """By score, after the best neighbour that has the best supported family."""
-    order = np.lexsort((found.table["target"], -found.bits, found.table["query"]))
-    found, record = found.take(order), found.table["query"][order]
-    family = calls["family"][np.searchsorted(calls["record"], record)]
-    eligible = np.flatnonzero(~fillers[order] & database.proteins.has_family(found.table["target"], family))
-    later = np.ones(len(record), bool)
-    later[eligible[ranks(record[eligible]) == 0]] = False
-    return found.take(np.lexsort((later, record)))
+    drafts = np.zeros(len(call), DRAFT)
+    for name, values in verdict._asdict().items():
+        drafts[name] = values[call]
+    for name in ("start", "end", "gap_start", "gap_end", "bits", "protein", "alignment"):
+        drafts[name] = getattr(claims, name)[claim]
+    drafts["record"], drafts["identity"] = candidates.query[chosen[call]], matches.both.identity[at[claim]]
+    drafts["match"], drafts["exact"] = -1, database.proteins.domains["exact"][claims.domain[claim]]
+    drafts["centres"] = np.append(claims.protein, -1)[candidates.of_profiles[chosen[call], :2]]
+    return drafts

@@ -4,24 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.align.alignments import stretches, to_bits
-from classifier.core.ragged import expand, ranks
+from classifier.align.alignments import lengths, stretches, to_bits
+from classifier.core.ragged import expand, highest, ranks
 from classifier.methods.default.searching.database import Database
 from classifier.methods.default.searching.matches import Matches
 
 _MOST_FAMILIES = 30  # For one query.
+_SOLE_COVERAGE = 0.5
 
 
 class Claims(NamedTuple):
     """One entry for each domain of each matched protein or profile."""
 
     key: np.ndarray  # Of the query and the family.
-    alignment: np.ndarray  # Proteins' alignments are counted first, and then profiles'.
+    alignment: np.ndarray  # In `Matches.both`.
     protein: np.ndarray  # The protein matched, or the profile's centre.
     domain: np.ndarray
     start: np.ndarray  # On the query.
     end: np.ndarray
+    gap_start: np.ndarray  # The query's longest insertion in that range.
+    gap_end: np.ndarray
     covered: np.ndarray  # The share of the domain that is aligned.
+    reach: np.ndarray  # The same, of as much of the domain as the query has room for.
     bits: np.ndarray  # Of that part.
 
 
@@ -31,6 +35,7 @@ class Candidates(NamedTuple):
     query: np.ndarray
     family: np.ndarray
     claim: np.ndarray  # The best one.
+    standing: np.ndarray  # The bits by which it competes.
     of_proteins: np.ndarray  # The three best claims from proteins, or -1.
     of_profiles: np.ndarray
     rivals: tuple[np.ndarray, np.ndarray]  # Pairs of candidates that want the same residues.
@@ -39,12 +44,11 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(database: Database, matches: Matches) -> Candidates:
-    claims = _claims(database, matches)
+    claims, classes = _claims(database, matches), database.hierarchy.outsider + 1
     order = np.lexsort((-claims.bits, claims.key))
-    order = order[matches.alignments.table["score"][claims.alignment[order]] > 0]
     best = order[ranks(claims.key[order]) == 0]
-    best = best[np.lexsort((-claims.bits[best], claims.key[best] // len(database.families)))]
-    best = best[ranks(claims.key[best] // len(database.families)) < _MOST_FAMILIES]
+    best = best[np.lexsort((-claims.bits[best], claims.key[best] // classes))]
+    best = best[ranks(claims.key[best] // classes) < _MOST_FAMILIES]
     best = best[np.argsort(claims.key[best])]
     keys = claims.key[best]
     of_claim = np.searchsorted(keys, claims.key)
@@ -56,12 +60,31 @@ def find_candidates(database: Database, matches: Matches) -> Candidates:
         table[of_claim[ordered][place < 3], place[place < 3]] = ordered[place < 3]
         return table
 
-    query, family = np.divmod(keys, len(database.families))
-    rivals = _rivals(database, query, family, claims.protein[best], claims.start[best], claims.end[best])
+    query, family = np.divmod(keys, classes)
+    rivals = _rivals(database, query, family, Claims(*(column[best] for column in claims)))
+    # A range that was only inferred must not handicap a protein whose one family is all that is known of it.
+    starts, domains = database.proteins.domain_starts, database.proteins.domains
+    sole = (starts[claims.protein + 1] - starts[claims.protein] == 1) & ~domains["exact"][claims.domain]
+    bits = np.where(
+        sole & (claims.covered >= _SOLE_COVERAGE), matches.both.bits[claims.alignment], claims.bits
+    )
+    standing = highest(of_claim[of_claim >= 0], bits[of_claim >= 0], len(best))
     by_protein = claims.alignment < len(matches.proteins.table)
     return Candidates(
-        query, family, best, three_best(by_protein), three_best(~by_protein), rivals, claims, of_claim
+        query,
+        family,
+        best,
+        standing,
+        three_best(by_protein),
+        three_best(~by_protein),
+        rivals,
+        claims,
+        of_claim,
     )
+
+
+def overlap(start: np.ndarray, end: np.ndarray, other_start: np.ndarray, other_end: np.ndarray) -> np.ndarray:
+    return np.maximum(np.minimum(end, other_end) - np.maximum(start, other_start), 0)
 
 
 def _claims(database: Database, matches: Matches) -> Claims:
@@ -71,43 +94,50 @@ def _claims(database: Database, matches: Matches) -> Claims:
         (matches.profiles, database.centres[matches.profiles.table["target"]], len(matches.proteins.table)),
     ):
         alignment, domain = database.proteins.domains_of(proteins)
-        each, domains = found.take(alignment), database.proteins.domains[domain]
-        family, start, end = domains["family"], domains["start"], domains["end"]
+        domains, table = database.proteins.domains[domain], found.table
+        shared = overlap(
+            domains["start"], domains["end"], table["target_start"][alignment], table["target_end"][alignment]
+        )
+        kept = (shared > 0) & ~domains["doubted"]
+        alignment, domain, domains, shared = alignment[kept], domain[kept], domains[kept], shared[kept]
+        each, start, end = found.take(alignment), domains["start"], domains["end"]
         if found is matches.proteins:
             part = stretches(database.proteins.sequences, matches.tables, each.swapped(), "query", start, end)
         else:
             part = stretches(matches.queries, database.clusters.profiles, each, "target", start, end)
-        bits = to_bits(part.score * each.table["scale"])
-        key = each.table["query"] * len(database.families) + family
-        parts.append(
-            (
-                key,
-                alignment + first,
-                proteins[alignment],
-                domain,
-                part.start,
-                part.end,
-                part.pairs / (end - start),
-                bits,
-            )
+        table = each.table
+        missed = np.clip(table["target_start"] - start, 0, part.start)
+        missed += np.clip(end - table["target_end"], 0, lengths(matches.queries, table["query"]) - part.end)
+        claims = Claims(
+            table["query"] * (database.hierarchy.outsider + 1) + domains["family"],
+            alignment + first,
+            proteins[alignment],
+            domain,
+            part.start,
+            part.end,
+            part.gap_start,
+            part.gap_end,
+            part.pairs / (end - start),
+            shared / (shared + missed),
+            to_bits(part.score * table["scale"]),
         )
+        parts.append([column[part.pairs > 0] for column in claims])
     return Claims(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _rivals(
-    database: Database,
-    query: np.ndarray,
-    family: np.ndarray,
-    protein: np.ndarray,
-    start: np.ndarray,
-    end: np.ndarray,
+    database: Database, query: np.ndarray, family: np.ndarray, best: Claims
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Candidates overlap by half, and the evidence for neither has both families."""
-    one, other = expand(np.searchsorted(query, query), np.searchsorted(query, query, side="right"))
-    overlap = np.minimum(end[one], end[other]) - np.maximum(start[one], start[other])
-    clash = (2 * overlap > np.minimum((end - start)[one], (end - start)[other])) & (one < other)
-    one, other = one[clash], other[clash]
-    apart = ~database.proteins.has_family(protein[one], family[other]) & ~database.proteins.has_family(
-        protein[other], family[one]
+    """Candidates overlap by half, not counting insertions, and the evidence for neither has both families."""
+    one, other = expand(np.arange(len(query)) + 1, np.searchsorted(query, query, side="right"))
+    whole, gap = (best.start, best.end), (best.gap_start, best.gap_end)
+    shared = sum(
+        sign * overlap(ours[0][one], ours[1][one], theirs[0][other], theirs[1][other])
+        for sign, ours, theirs in ((1, whole, whole), (-1, whole, gap), (-1, gap, whole), (1, gap, gap))
     )
+    length = best.end - best.start - (best.gap_end - best.gap_start)
+    clash = 2 * shared > np.minimum(length[one], length[other])
+    one, other = one[clash], other[clash]
+    has_family = database.proteins.has_family
+    apart = ~has_family(best.protein[one], family[other]) & ~has_family(best.protein[other], family[one])
     return np.concatenate([one[apart], other[apart]]), np.concatenate([other[apart], one[apart]])

@@ -4,39 +4,26 @@ import numpy as np
 
 from classifier.compiled.jit import Given, kernel
 from classifier.errors import CorruptModelError
-from classifier.methods.default.searching.candidates import Candidates
-from classifier.methods.default.searching.database import Database
-from classifier.methods.default.searching.features import ESTIMATE, Features, describe
-from classifier.methods.default.searching.matches import Matches
+from classifier.methods.default.searching.features import CEILING, ESTIMATE, Features
+from classifier.methods.odds import both_hold, chance
 from classifier.model.engines import Network
 
-_TANGLED_COVERAGE = 0.7
+
+def chances(network: Network, features: Features) -> np.ndarray:
+    return chance(both_hold(log_odds(network, features), features.get(CEILING, np.array(np.inf))))
 
 
 def log_odds(network: Network, features: Features) -> np.ndarray:
     try:
-        inputs = np.column_stack([features[name] for name in network.features.texts()]).astype(np.float64)
+        columns = [features[name] for name in network.features.texts()]
     except KeyError as name:
         raise CorruptModelError(
             f"The model's confidence needs an unknown figure, {name}. Build it again."
         ) from None
     corrected = features[ESTIMATE].copy()
+    inputs = np.array(columns, np.float64).reshape(len(columns), len(corrected)).T
     _add_outputs(network, inputs, np.empty(len(network.hidden_biases)), corrected)
     return corrected
-
-
-def confidence_of(
-    network: Network, database: Database, matches: Matches, candidates: Candidates
-) -> np.ndarray:
-    confidence = chance(log_odds(network, describe(database, matches, candidates)))
-    # Where several families share one range, a part of it could be any of them.
-    claims, best = candidates.claims, candidates.claim
-    tangled = database.proteins.domains["tangled"][claims.domain[best]]
-    return confidence / np.where(tangled & (claims.covered[best] < _TANGLED_COVERAGE), 3, 1)
-
-
-def chance(log_odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
 
 
 @kernel

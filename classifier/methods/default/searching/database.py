@@ -5,20 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
+from classifier.align.fingerprints import fingerprints
 from classifier.core.ragged import offsets
-from classifier.core.references import Family
+from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.votes import Voters
-from classifier.model.engines import Clusters, Embedding
+from classifier.methods.hierarchy import Hierarchy
+from classifier.model.engines import Clusters, Embedding, Twins
 from classifier.model.proteins import Proteins
 from classifier.profiles.scan import Sketches, sketches_of
 
 
 @dataclass(frozen=True, eq=False)
 class Database:
-    families: list[Family]
-    proteins: Proteins
+    hierarchy: Hierarchy
+    proteins: Proteins  # With outsiders.
     vectors: np.ndarray
     substitution: np.ndarray
+    twins: Twins
     embedding: Embedding
     clusters: Clusters
     hiding: np.ndarray | None = None  # Marks proteins that the search must not see.
@@ -26,6 +29,20 @@ class Database:
     @cached_property
     def hidden(self) -> np.ndarray:
         return np.zeros(self.proteins.size, bool) if self.hiding is None else self.hiding
+
+    def twins_of(self, queries: Sequences) -> np.ndarray:
+        """The protein that each query is identical to, or -1."""
+        prints, twins = fingerprints(queries), np.full(queries.size, -1)
+        place = np.searchsorted(self.twins.fingerprints, prints)
+        likely = np.flatnonzero(place < np.searchsorted(self.twins.fingerprints, prints, side="right"))
+        proteins = self.twins.proteins[place[likely]]
+        pairs = zip(queries.texts(likely), self.proteins.sequences.texts(proteins), strict=True)
+        same = np.array([ours == theirs for ours, theirs in pairs], bool) & ~self.hidden[proteins]
+        twins[likely[same]] = proteins[same]
+        return twins
+
+    def belong(self, proteins: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        return self.hierarchy.belong(self.proteins, proteins, classes)
 
     def cluster_of(self, proteins: np.ndarray) -> np.ndarray:
         """-1 stays -1."""
@@ -48,13 +65,8 @@ class Database:
 
     @cached_property
     def sketches(self) -> Sketches:
-        clusters, centres = self.clusters, self.centres
-        return sketches_of(
-            clusters.lookup,
-            clusters.profiles.centres,
-            self.proteins.representative[centres],
-            self.hidden[centres],
-        )
+        theirs, hidden = self.proteins.representative[self.centres], self.hidden[self.centres]
+        return sketches_of(self.clusters.lookup, self.clusters.profiles.centres, theirs, hidden)
 
     @cached_property
     def _representative_starts(self) -> np.ndarray:

@@ -12,8 +12,8 @@ from classifier.align.tables import Profiles
 from classifier.compiled.nearest import nearest
 from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.database import Database
-from classifier.methods.default.searching.votes import Voters, unit_vectors, vote
-from classifier.model.engines import Embedding
+from classifier.methods.default.searching.vectors import add_profiles, unit_vectors
+from classifier.methods.default.searching.votes import Votes, vote
 from classifier.profiles.scan import Effort, scan
 
 EFFORT = {
@@ -22,8 +22,10 @@ EFFORT = {
 }
 
 _ALWAYS_ALIGNED = 5
-_FEWEST_VOTES = 4.5
+_FEWEST_VOTES = 4.5  # Chance hardly gives five shared seeds.
+_SHORT_VOTES = 0.1  # For each residue: a fragment cannot have many.
 _SHARE_OF_BEST_VOTES = 0.25
+# A protein this close leaves the profiles nothing to add.
 _CLOSE_IDENTITY = 0.5
 _CLOSE_BITS = 80
 _CLOSE_OVERHANG = 0.2  # Of the alignment's length.
@@ -33,31 +35,25 @@ _BAND = 64  # Diagonals on each side of a profile's best seed.
 class Matches(NamedTuple):
     queries: Sequences
     tables: Profiles  # The queries as score tables.
+    votes: Votes  # Their rows include the profiles' scores.
     vectors: np.ndarray
     proteins: Alignments
     profiles: Alignments
-    near_representatives: np.ndarray
+    both: Alignments  # Proteins' alignments first.
     scanned: np.ndarray  # Which queries were set against the profiles.
-
-    @property
-    def alignments(self) -> Alignments:
-        return Alignments.join(self.proteins, self.profiles)
-
-
-def embed(voters: Voters, embedding: Embedding, queries: Sequences) -> np.ndarray:
-    return unit_vectors(vote(masked(queries), voters, embedding.projection).rows, embedding.offset)
 
 
 def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Matches:
-    plain = masked(queries)
-    votes = vote(plain, database.voters, database.embedding.projection)
-    vectors = unit_vectors(votes.rows, database.embedding.offset)
-    enough = np.maximum(_FEWEST_VOTES, _SHARE_OF_BEST_VOTES * votes.counts[:, :1])
+    plain, embedding = masked(queries), database.embedding
+    votes = vote(plain, database.voters, embedding.projection)
+    fewest = np.clip(_SHORT_VOTES * queries.lengths, 2.5, _FEWEST_VOTES)[:, None]
+    enough = np.maximum(fewest, _SHARE_OF_BEST_VOTES * votes.counts[:, :1])
     # Past the first few, a protein is worth aligning only if it has other families than those before it.
     theirs = database.proteins.representative[votes.proteins]
     repeated = np.tril(theirs[:, :, None] == theirs[:, None, :], -1).any(axis=2)
     worthwhile = (votes.counts >= enough) & ((np.arange(theirs.shape[1]) < _ALWAYS_ALIGNED) | ~repeated)
     similar = np.where(votes.representative_counts >= enough, votes.representatives, -1)
+    vectors = unit_vectors(votes, embedding.offset)
     near, _ = nearest(database.vectors, vectors, 1, database.in_representatives(similar), database.hidden)
     voted = np.where(worthwhile, votes.proteins, -1)
     near[(near == voted).any(axis=1)] = -1
@@ -74,9 +70,16 @@ def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Mat
     )
     scanned = np.bincount(proteins.table["query"], close, queries.size) == 0
     doubtful = np.flatnonzero(scanned)
+    clusters = database.clusters
     query, profile, diagonal = scan(
-        plain.take(doubtful), database.sketches, database.clusters.lookup.seeds, EFFORT[sensitive]
+        plain.take(doubtful), database.sketches, clusters.lookup.seeds, EFFORT[sensitive]
     )
-    band = diagonal - _BAND, diagonal + _BAND - 1
-    profiles = align(queries, database.clusters.profiles, doubtful[query], profile, band)
-    return Matches(queries, tables, vectors, proteins, profiles, votes.representatives, scanned)
+    profiles = align(
+        queries, clusters.profiles, doubtful[query], profile, (diagonal - _BAND, diagonal + _BAND - 1)
+    )
+    theirs = database.proteins.representative[database.centres[profiles.table["target"]]]
+    votes = add_profiles(votes, profiles.table["query"], profiles.bits, embedding.projection[theirs])
+    vectors = unit_vectors(votes, embedding.offset)
+    return Matches(
+        queries, tables, votes, vectors, proteins, profiles, Alignments.join(proteins, profiles), scanned
+    )

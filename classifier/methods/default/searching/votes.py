@@ -12,7 +12,6 @@ from classifier.align.seeds import Buckets, seed_buckets
 from classifier.compiled.jit import Given, helper, kernel, writable
 from classifier.compiled.nearest import keep_best
 from classifier.compiled.simd import prefetch
-from classifier.core.layout import VECTOR_LENGTH
 from classifier.core.ragged import Index
 from classifier.core.sequences import Sequences
 from classifier.model.proteins import Proteins
@@ -70,13 +69,6 @@ def vote(queries: Sequences, voters: Voters, projection: np.ndarray, representat
     )
     _vote(seed_buckets(queries, len(voters.seeds.starts) - 1), voters, projection, tally, votes)
     return votes
-
-
-def unit_vectors(rows: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """Centred, of one length, and in whole numbers, so that distances are exact."""
-    centred = rows - offset
-    length = np.sqrt(np.cumsum(centred * centred, axis=1)[:, -1:])  # Unlike `sum`, always in one order.
-    return np.rint(centred * (VECTOR_LENGTH / np.maximum(length, 1e-20))).astype(np.int8)
 
 
 @helper
