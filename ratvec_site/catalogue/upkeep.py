@@ -6,7 +6,7 @@ Every worker runs it, so each part is idempotent.
 from django.db.models import Q, QuerySet
 
 from classifier import starter
-from classifier.model import METHODS
+from classifier.model.engines import ENGINES
 from classifier.upgrade import recipe
 from ratvec_site.catalogue import files, listing, versions
 from ratvec_site.catalogue.models import ACTIVE, STOPPED, Build, Kind, ModelVersion
@@ -44,7 +44,7 @@ def offer_starter() -> None:
 
 def awaited() -> QuerySet[ModelVersion]:
     """The versions whose jobs must wait. If a rebuild has failed, they go on to fail, and say why."""
-    outdated = ModelVersion.objects.exclude(recipe__in=list(map(recipe, METHODS)))
+    outdated = ModelVersion.objects.exclude(recipe__in=list(map(recipe, ENGINES)))
     return outdated.exclude(pk__in=_rebuilds().filter(state__in=STOPPED).values("base"))
 
 
