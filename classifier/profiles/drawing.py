@@ -6,6 +6,7 @@ import numpy as np
 
 from classifier.compiled import simd
 from classifier.compiled.jit import helper, writable
+from classifier.core.sequences import LETTERS, UNKNOWN
 from classifier.profiles.forward import (
     AFTER,
     BEFORE,
@@ -14,6 +15,7 @@ from classifier.profiles.forward import (
     END,
     INSERTION,
     MATCH,
+    ODDS,
     STRIPE,
     Room,
     Task,
@@ -29,6 +31,7 @@ _DIAGONALS = 4  # and start or end on diagonals this close.
 _LEAST_SUPPORT = 0.25  # A group's share of the draws.
 _LEAST_AT_EDGE = 0.02  # A group's envelope reaches as far as this share of its domains start or end.
 
+_LEAST_ODDS = 1e-9
 _PER_RESIDUE = 16  # Room for different domains.
 _START, _STOP, _FIRST_COLUMN, _LAST_COLUMN, _COUNT, _NEXT, _GROUP, _SUPPORT = range(8)
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)  # Knuth's.
@@ -41,9 +44,12 @@ class Draws(NamedTuple):
     newest: np.ndarray  # Domains are chained by their start: this is the last for each, and _NEXT leads on.
     edges: np.ndarray  # For one group, how many domains start and stop at each residue.
     groups: np.ndarray  # Start, stop and support.
+    odds: np.ndarray  # Each column's, for all letters: two vectors.
+    mixture: np.ndarray  # Their sum over the columns that one domain uses.
+    biased: np.ndarray  # For each residue, the bits that it scores by composition alone.
 
     @classmethod
-    def of(cls, residues: int) -> "Draws":
+    def of(cls, residues: int, stripes: int) -> "Draws":
         size = _PER_RESIDUE * residues + _DRAWS
         return cls(
             np.zeros(1, np.uint64),
@@ -51,6 +57,9 @@ class Draws(NamedTuple):
             np.empty(residues + 1, np.int32),
             np.empty((residues + 1, 2), np.int32),
             np.empty((size, 3), np.int32),
+            np.zeros((stripes * WIDTH, 2 * WIDTH), np.float32),
+            np.zeros(2 * WIDTH, np.float32),
+            np.empty(residues),
         )
 
 
@@ -61,24 +70,42 @@ def _random(state: np.ndarray) -> float:
 
 
 @helper
-def draw_domains(residues: int, task: Task, room: Room, draws: Draws) -> int:
+def draw_domains(codes: np.ndarray, task: Task, room: Room, draws: Draws) -> int:
     """From Forward's kept cells, the same in every run. Returns how many different ones there are."""
     draws.state[0], count, onward = 0, 0, moves(task)[2]
-    for place in range(residues + 1):
-        draws.newest[place] = -1
+    for place in range(len(codes)):
+        draws.newest[place], draws.biased[place] = -1, _DRAWS
+    for column in range(task.stripes * WIDTH):
+        for code in range(LETTERS):
+            draws.odds[column, code] = room.profile[
+                place_of(column, task.stripes, STRIPE) + (ODDS + code) * WIDTH
+            ]
     for _ in range(_DRAWS):
-        row = residues
+        row = len(codes)
         while row > 0:
             if _random(draws.state) * room.sums[row, AFTER] >= room.sums[row, END] * onward:
                 row -= 1
                 continue
             stop, last = row, _draw_end(row, task, room, _random(draws.state))
-            row, first = _draw_start(row, last, task, room, draws.state)
+            row, first = _draw_start(row, last, task, room, draws)
+            _add_mixture(codes[row:stop], draws.mixture, draws.biased[row:stop])
             count = _count(draws, count, row, stop, first, last)
             before, after = room.sums[row, BEFORE], room.sums[row, AFTER]
             if _random(draws.state) * (before + after) < before:
                 break
+    for place in range(len(codes)):
+        draws.biased[place] = np.log2(max(draws.biased[place] / _DRAWS, _LEAST_ODDS))
     return count
+
+
+@helper
+def _add_mixture(codes: np.ndarray, mixture: np.ndarray, biased: np.ndarray) -> None:
+    """In this draw, a domain's residues have its columns' mean odds, and not 1. HMMER skips the first."""
+    mixture[UNKNOWN], share = 0, 1 / len(codes)
+    for code in range(UNKNOWN):
+        mixture[UNKNOWN] += mixture[code] / UNKNOWN
+    for place in range(1, len(codes)):
+        biased[place] += mixture[codes[place]] * share - 1
 
 
 @helper
@@ -100,9 +127,12 @@ def _draw_end(row: int, task: Task, room: Room, chance: float) -> int:
 
 
 @helper
-def _draw_start(row: int, column: int, task: Task, room: Room, random: np.ndarray) -> tuple[int, int]:
+def _draw_start(row: int, column: int, task: Task, room: Room, draws: Draws) -> tuple[int, int]:
     """Walk back from a match. Returns the residue and the column at which its domain starts."""
     profile, cells, state, leave = room.profile, room.cells, MATCH, moves(task)[0]
+    random, mixture = draws.state, draws.mixture
+    for half in (0, WIDTH):
+        simd.store(mixture, half, simd.load(draws.odds[column], half))
     while row > 1 and (column > 0 or state == INSERTION):
         entry = profile[place_of(column, task.stripes, STRIPE) + ENTRY * WIDTH] if state == MATCH else 0
         row, column = row - (state != DELETION), column - (state != INSERTION)
@@ -125,6 +155,9 @@ def _draw_start(row: int, column: int, task: Task, room: Room, random: np.ndarra
         if left < 0:
             return row, column + 1
         state = MATCH if left <= match else INSERTION if left <= match + insertion else DELETION
+        if state != DELETION:
+            for half in (0, WIDTH):
+                simd.store(mixture, half, simd.load(mixture, half) + simd.load(draws.odds[column], half))
     return row - 1, column
 
 

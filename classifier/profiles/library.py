@@ -39,6 +39,7 @@ class Library(NamedTuple):
     odds: np.ndarray  # For each stripe, each letter's odds in a match, as the bits of float16.
     steps: np.ndarray  # For each stripe, each of the STEPS.
     openings: np.ndarray  # The transitions before the first column.
+    compositions: np.ndarray  # The share of each residue in what the profile emits.
     statistics: np.ndarray  # HMMER's location and slope for its MSV, Viterbi and Forward scores.
     gathering: np.ndarray  # The bits that a sequence and a domain need,
     gathered: np.ndarray  # if the library says so.
@@ -46,7 +47,7 @@ class Library(NamedTuple):
     @staticmethod
     def parameters() -> dict[str, Any]:
         """What the arrays mean. A model that was made with others is rebuilt."""
-        return {"library_stripe": WIDTH}
+        return {"library_stripe": WIDTH, "library_parts": len(Library._fields)}
 
     @property
     def size(self) -> int:
@@ -69,8 +70,12 @@ class Library(NamedTuple):
         require(require_array(self.steps, "steps", np.float32, stripes, STEPS, WIDTH).min() >= 0, "steps")
         require(self.steps[:, :EXIT].max() <= 1, "steps")
         require_array(self.openings, "openings", np.float32, count, _TRANSITIONS)
+        require(
+            require_array(self.compositions, "compositions", np.float32, count, UNKNOWN).min() >= 0,
+            "compositions",
+        )
         statistics = require_array(self.statistics, "statistics", np.float32, count, 3, 2)
-        require(statistics[:, -1, 1].min() > 0, "statistics")
+        require(statistics[:, :, 1].min() > 0, "statistics")
         require_array(self.gathering, "thresholds", np.float32, count, 2)
         require_array(self.gathered, "thresholds", np.bool_, count)
 
@@ -96,6 +101,7 @@ class Library(NamedTuple):
                 hmm.cutoffs.gathering = tuple(self.gathering[number].tolist())
             hmm.set_consensus()
             hmm.set_composition()
+            np.asarray(hmm.composition)[:] = self.compositions[number]
         return hmms
 
 

@@ -78,6 +78,7 @@ def prepare(
         odds.view(np.uint16),
         steps,
         np.array([np.asarray(hmm.transition_probabilities)[0] for hmm in hmms.values()]),
+        np.array(list(map(_composition, hmms.values()))),
         np.array([np.asarray(hmm.evalue_parameters.as_vector()).reshape(3, 2) for hmm in hmms.values()]),
         np.array([pair or (0, 0) for pair in cutoffs], np.float32),
         np.array([pair is not None for pair in cutoffs]),
@@ -90,6 +91,12 @@ def _odds(hmm: Any) -> np.ndarray:
     odds[:, :UNKNOWN] = np.maximum(np.asarray(hmm.match_emissions)[1:] / NULL, _LEAST_ODDS)
     odds[:, UNKNOWN] = np.exp(np.log(odds[:, :UNKNOWN], dtype=np.float32) @ NULL)
     return odds
+
+
+def _composition(hmm: Any) -> np.ndarray:
+    if hmm.composition is None:
+        (hmm := hmm.copy()).set_composition()
+    return np.nan_to_num(np.array(hmm.composition)[:UNKNOWN]).clip(0, 1)
 
 
 def _steps(hmm: Any) -> np.ndarray:

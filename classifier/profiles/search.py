@@ -8,7 +8,8 @@ from classifier.core.ragged import expand
 from classifier.core.sequences import CODE, Sequences
 from classifier.profiles.candidates import find_candidates
 from classifier.profiles.domains import Scored, score_domains
-from classifier.profiles.envelopes import Envelopes, Pairs, find_envelopes, null_bits
+from classifier.profiles.envelopes import Envelopes, Pairs, find_envelopes
+from classifier.profiles.filters import Filters, null_bits
 from classifier.profiles.forward import Stored
 from classifier.profiles.library import Library, stripe_starts
 from classifier.profiles.rivals import compete
@@ -63,7 +64,7 @@ def search(
     stored = Stored(
         library.odds.ravel(), library.steps.ravel(), stripe_starts(library.lengths), library.lengths
     )
-    envelopes = find_envelopes(pairs, stored)
+    envelopes = find_envelopes(pairs, stored, Filters.of(library, sensitive))
     scored = score_domains(pairs, envelopes.found, stored)
 
     table = np.zeros(len(envelopes.found), DOMAIN)
@@ -99,12 +100,14 @@ def _add_scores(table: np.ndarray, lengths: np.ndarray, envelopes: Envelopes, sc
     def bias(composition: np.ndarray) -> np.ndarray:
         return np.logaddexp2(0, composition + _BIAS_PRIOR)
 
-    table["bias"] = bias(scored.composition)
+    composition = np.where(np.isnan(envelopes.composition), scored.composition, envelopes.composition)
+    table["bias"] = bias(composition)
     table["bits"] = scored.bits + (lengths[pair] - inside) * outside[pair] - null[pair] - table["bias"]
-    good = scored.bits > scored.composition
+    good = scored.bits > composition
     summed = by_pair(good * scored.bits) + (lengths - by_pair(good * inside)) * outside - null
-    summed = np.where(by_pair(good) > 0, summed - bias(by_pair(good * scored.composition)), -np.inf)
-    table["sequence_bits"] = np.maximum(envelopes.bits - bias(by_pair(scored.composition)), summed)[pair]
+    summed = np.where(by_pair(good) > 0, summed - bias(by_pair(good * composition)), -np.inf)
+    whole = envelopes.bits - bias(by_pair(composition) + envelopes.between)
+    table["sequence_bits"] = np.maximum(whole, summed)[pair]
 
 
 def _add_alignments(table: np.ndarray, scored: Scored, queries: Sequences, consensus: Sequences) -> None:

@@ -117,12 +117,13 @@ def _replaces(new: Any, old: Any, key: str) -> bool:
 def _check(hmm: Any, name: str) -> None:
     if not hmm.alphabet.is_amino():
         raise _not_protein(f"The profile {name!r}")
-    if hmm.evalue_parameters.f_tau is None or not 0 < hmm.evalue_parameters.f_lambda < np.inf:
+    statistics = np.asarray(hmm.evalue_parameters.as_vector())
+    if not (statistics[1::2] > 0).all():  # The slopes.
         raise InputError(f"The profile {name!r} has no STATS lines for E-values. Make it with 'hmmbuild'.")
     emissions, steps = np.asarray(hmm.match_emissions)[1:], np.asarray(hmm.transition_probabilities)
     # Out of a match, an insertion and a deletion.
     sums = np.append(emissions.sum(axis=1), np.add.reduceat(steps[1:], [0, 3, 5], axis=1))
-    numbers = [hmm.evalue_parameters.f_tau, *(hmm.cutoffs.gathering or ()), *steps[0]]
+    numbers = [*statistics, *(hmm.cutoffs.gathering or ()), *steps[0]]
     if not (
         (np.abs(sums - 1) < _SUM_TOLERANCE).all()
         and min(emissions.min(), steps.min()) >= 0

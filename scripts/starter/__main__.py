@@ -102,7 +102,8 @@ def choose(
     # A family without a profile is known only by its proteins, so it needs them from other species too.
     unprofiled = {a: sequences[a] for a in humans if genes[a].families - hmms.keys()}
     orthologues = choosing.find_orthologues(unprofiled, others, folder)
-    published = {a: genes[a].families for a in humans if genes[a].families}
+    listed = {a: genes[a].families for a in humans if genes[a].families}
+    published = choosing.without_strays(listed, sequences, folder)
     spread = choosing.spread_orthologues(orthologues, published)
     published |= {accession: published[human] for accession, (human, _) in orthologues.items()}
 

@@ -17,7 +17,10 @@ from classifier.profiles.search import search
 
 _BATCH = 2000
 _LEAST_IDENTITY = 30  # Percent, of an orthologue.
-_LEAST_COVERAGE, _MOST_UNALIGNED = 0.75, 120  # Of either protein: a longer rest could hold a domain.
+# The least share of a protein that is aligned, and the most residues that are not.
+_END_TO_END, _NO_ROOM = (0.75, 120), (0.8, 30)
+_CLOSE = 75  # Percent identity, of a paralogue that would show the same families.
+_SEVERAL = 3
 _IDENTITY_STEPS = 38, 48, 60, 75  # One orthologue is kept under each. Closer ones would add nothing.
 _MEMBERS = 4  # Wanted for each profile.
 _CLEAR_MARGIN = 10  # Bits over the threshold. Weaker matches are often of a sister family that is missing.
@@ -31,6 +34,14 @@ class Match(NamedTuple):
 class Orthologue(NamedTuple):
     human: str
     identity: float
+
+
+class _Hit(NamedTuple):
+    query: str
+    target: str
+    identity: float
+    span: int  # On the query.
+    target_span: int
 
 
 def in_drawn_order(accessions: Iterable[str]) -> list[str]:
@@ -55,28 +66,57 @@ def match_profiles(hmms: dict[str, Any], sequences: dict[str, str]) -> dict[str,
     return matches
 
 
-def find_orthologues(humans: dict[str, str], others: dict[str, str], folder: Path) -> dict[str, Orthologue]:
-    """For each of `others` that aligns with a human protein from end to end, the best such."""
-    hits = folder / "orthologues.tsv"
-    if not hits.exists():
-        for name, sequences in (("humans", humans), ("others", others)):
-            (folder / f"{name}.fasta").write_text("".join(f">{a}\n{s}\n" for a, s in sequences.items()))
+def _hits(queries: dict[str, str], targets: dict[str, str], out: Path) -> list[_Hit]:
+    """DIAMOND's, best first. They are kept in `out`."""
+    if not out.exists():
+        for name, sequences in (("queries", queries), ("targets", targets)):
+            (out.parent / f"{name}.fasta").write_text("".join(f">{a}\n{s}\n" for a, s in sequences.items()))
         columns = "qseqid sseqid pident bitscore qstart qend sstart send"
         for command in (
-            "makedb --in others.fasta -d others",
-            f"blastp -q humans.fasta -d others -k 150 -e 1e-10 -c 1 -o hits.tsv --outfmt 6 {columns}",
+            "makedb --in targets.fasta -d targets",
+            f"blastp -q queries.fasta -d targets -k 150 -e 1e-10 -c 1 -o hits.tsv --outfmt 6 {columns}",
         ):
-            subprocess.run(["diamond", *command.split(), "--quiet"], cwd=folder, check=True)
-        (folder / "hits.tsv").rename(hits)
+            subprocess.run(["diamond", *command.split(), "--quiet"], cwd=out.parent, check=True)
+        (out.parent / "hits.tsv").rename(out)
+    rows = sorted(map(str.split, out.read_text().splitlines()), key=lambda row: (-float(row[3]), row))
+    return [
+        _Hit(query, target, float(identity), int(end) - int(start) + 1, int(stop) - int(first) + 1)
+        for query, target, identity, _, start, end, first, stop in rows
+    ]
+
+
+def _covers(span: int, sequence: str, rule: tuple[float, int]) -> bool:
+    return span >= max(rule[0] * len(sequence), len(sequence) - rule[1])
+
+
+def find_orthologues(humans: dict[str, str], others: dict[str, str], folder: Path) -> dict[str, Orthologue]:
+    """For each of `others` that aligns with a human protein from end to end, the best such."""
     found: dict[str, Orthologue] = {}
-    rows = sorted(map(str.split, hits.read_text().splitlines()), key=lambda row: (-float(row[3]), row))
-    for human, other, identity, _, *bounds in rows:
-        start, end, other_start, other_end = map(int, bounds)
-        spans = (end - start + 1, len(humans[human])), (other_end - other_start + 1, len(others[other]))
-        whole = all(part >= max(_LEAST_COVERAGE * length, length - _MOST_UNALIGNED) for part, length in spans)
-        if whole and float(identity) >= _LEAST_IDENTITY:
-            found.setdefault(other, Orthologue(human, float(identity)))
+    for human, other, identity, span, other_span in _hits(humans, others, folder / "orthologues.tsv"):
+        whole = _covers(span, humans[human], _END_TO_END) and _covers(other_span, others[other], _END_TO_END)
+        if whole and identity >= _LEAST_IDENTITY:
+            found.setdefault(other, Orthologue(human, identity))
     return found
+
+
+def without_strays(
+    families: dict[str, frozenset[str]], sequences: dict[str, str], folder: Path
+) -> dict[str, frozenset[str]]:
+    """A gene is listed with the families of all its transcripts, fusions with other genes included.
+
+    So a protein loses a family if it resembles none of that family's several other members, and a close
+    paralogue that lacks the family leaves no room for it.
+    """
+    humans, relatives, covered = {a: sequences[a] for a in families}, defaultdict(set), set()
+    for human, other, identity, span, _ in _hits(humans, humans, folder / "paralogues.tsv"):
+        if human != other:
+            relatives[human] |= families[other]
+            if identity >= _CLOSE and _covers(span, humans[human], _NO_ROOM):
+                covered.add(human)
+    members = Counter(family for own in families.values() for family in own)
+    return families | {
+        a: frozenset(f for f in families[a] if f in relatives[a] or members[f] <= _SEVERAL) for a in covered
+    }
 
 
 def spread_orthologues(orthologues: dict[str, Orthologue], families: dict[str, frozenset[str]]) -> list[str]:

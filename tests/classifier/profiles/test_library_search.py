@@ -80,6 +80,35 @@ def test_composition_is_corrected_for_as_hmmer_does(library, small_hmms):
     assert table["bias"].max() > 3 and table["bits"].max() == pytest.approx(bits, abs=0.05)
 
 
+def test_repeats_are_corrected_for_composition_as_hmmer_does(library, small_hmms):
+    texts = [
+        "".join(worn(consensus(small_hmms, "PF00037"), 0.15, 9 * n + copy) for copy in range(3))
+        for n in range(20)
+    ]
+    theirs, found = hmmsearch(small_hmms.values(), texts), ours(library, texts)
+    scores = {(pair, bounds): bits for pair, own in found.items() for bits, bounds in own}
+    errors = [
+        abs(scores.get((pair, bounds), 0) - bits) for pair, own in theirs.items() for bits, bounds in own
+    ]
+    assert len(errors) > 30 and np.median(errors) < 0.1
+
+
+def test_what_hmmers_filters_drop_is_found_only_when_sensitive(small_hmms):
+    hmm = small_hmms["PF00132"].copy()
+    hmm.cutoffs.gathering = 8, 8
+    random, likeliest = np.random.default_rng(0), list("GGIIVVANDSTCK")
+    texts = [
+        worn(consensus(small_hmms, "PF00132"), 0.6, n) + "".join(random.choice(likeliest, 60))
+        for n in range(300)
+    ]
+    library, hints = prepare({"own": hmm}, [-1]), (np.arange(300), np.zeros(300, int))
+    usual, sensitive = (ours(library, texts, sensitive=mode, hints=hints).keys() for mode in (False, True))
+    filtered = hmmsearch([hmm], texts, bit_cutoffs="gathering", F2=1).keys()
+    whole = hmmsearch([hmm], texts, bit_cutoffs="gathering", F1=1, F2=1, F3=1).keys()
+    assert len(whole - filtered) > 30
+    assert len(usual ^ filtered) < 10 and len(sensitive ^ whole) < 10
+
+
 @pytest.mark.parametrize(("family", "copies"), [("PF00085", 5), ("PF00515", 12), ("PF00085", 60)])
 def test_each_copy_of_a_tandem_repeat_is_a_domain(library, small_hmms, family, copies):
     unit = consensus(small_hmms, family)
@@ -129,7 +158,7 @@ def test_without_thresholds_the_evalue_decides(small_hmms):
     hints = np.arange(60), np.zeros(60, int)
     found = ours(prepare({"own": hmm}, [-1]), texts, hints=hints)
     assert 10 < len(found) < 50
-    assert found.keys() == hmmsearch([hmm], texts, Z=1, incE=SEQUENCE_EVALUE, F1=1, F2=1, F3=1).keys()
+    assert found.keys() == hmmsearch([hmm], texts, Z=1, incE=SEQUENCE_EVALUE, F2=1).keys()
 
 
 def test_the_best_of_a_clan_wins_its_residues(library, small_hmms):
@@ -148,7 +177,7 @@ def test_hints_and_sensitivity_find_what_the_index_misses(library, small_hmms):
     texts = [worn(consensus(small_hmms, "PF00121"), 0.74, seed) for seed in range(400)]
     hints = np.arange(len(texts)), np.full(len(texts), number)
     usual, sensitive, hinted = (
-        ours(library, texts, **o) for o in ({}, {"sensitive": True}, {"hints": hints})
+        ours(library, texts, **o) for o in ({}, {"sensitive": True}, {"sensitive": True, "hints": hints})
     )
     assert usual.keys() < sensitive.keys() < hinted.keys()
 
