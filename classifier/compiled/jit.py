@@ -5,6 +5,7 @@ allocate nothing: without reference counting they compile faster and run without
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Annotated, Any, TypeVar
 
@@ -33,7 +34,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if function.__module__.startswith("classifier."):  # The cache watches no other source.
-        compiled._cache = KernelCache(function)
+        with suppress(RuntimeError):  # Not even a temporary folder takes a file.
+            compiled._cache = KernelCache(function)
     given = [hint is Given for name, hint in function.__annotations__.items() if name != "return"]
 
     @wraps(function)

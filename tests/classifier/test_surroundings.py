@@ -41,14 +41,15 @@ def spare(tmp_path, monkeypatch):
         lambda data: b"",
         lambda data: data[:500],
         lambda data: bytes(len(data)),
-        lambda data: data[:900] + bytes(900) + data[1800:],
+        lambda data: data[:100] + bytes(50) + data[150:],
     ],
     ids=["empty", "truncated", "zeroed", "zeroed inside"],
 )
-def test_a_damaged_kernel_is_compiled_again(damage, tmp_path, monkeypatch):
+@pytest.mark.parametrize("part", ["nbc", "nbi"])
+def test_a_damaged_kernel_is_compiled_again(damage, part, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert compiles_anew() and not compiles_anew()
-    (file,) = tmp_path.glob("*/*")
+    (file,) = tmp_path.rglob(f"*.{part}")
     file.write_bytes(damage(file.read_bytes()))
     assert compiles_anew() and not compiles_anew()
 
