@@ -11,6 +11,7 @@ from classifier.core.references import Family, Reference
 from classifier.errors import InputError
 from classifier.methods.interface import Learnt, Sources, method_named
 from classifier.methods.labelled import arrange
+from classifier.methods.transfer import learn_transfer
 from classifier.methods.vectors import whole_numbers
 from classifier.model import Model
 from classifier.model.atlas import Atlas
@@ -57,8 +58,11 @@ def build(
         "profiles": len(reference.hmms),
         "held_out": learnt.held_out,
     }
+    model = Model(manifest, families, reference.terms, learnt.proteins, library, atlas, learnt.engine)
+    with threadpool_limits(1):
+        learnt.held_out["functions"] = learn_transfer(model, method_named(method).searcher, threads)
     progress("Built", 1.0)
-    return Model(manifest, families, reference.terms, learnt.proteins, library, atlas, learnt.engine)
+    return model
 
 
 def _library(
