@@ -79,9 +79,13 @@ def sketch(columns: Expectations, threads: int | None) -> np.ndarray:
 
 
 def index_profiles(
-    columns: Expectations, wanted: np.ndarray, pattern: str, per_column: float, threads: int | None
+    columns: Expectations,
+    wanted: np.ndarray,
+    pattern: str,
+    per_column: float | np.ndarray,
+    threads: int | None,
 ) -> Index:
-    """File each profile's `wanted` columns under its most telling seeds."""
+    """File each profile's `wanted` columns under its most telling seeds. `per_column` may vary by profile."""
     members, places = _members(SEED_CLASSES), pattern_offsets(pattern)
     cost = (_RARITY * np.log2(BACKGROUND @ members)).astype(np.float32)
     centres = columns.centres
@@ -92,9 +96,8 @@ def index_profiles(
         usable = wanted[starts[0] : starts[-1]]
         starts = starts - starts[0]
         # Short profiles need as many hits as long ones, so they get more seeds a column.
-        budgets = (per_column * np.sqrt(_USUAL_LENGTH * np.add.reduceat(usable, starts[:-1]))).astype(
-            np.int64
-        )
+        density = np.broadcast_to(per_column, centres.size)[part]
+        budgets = (density * np.sqrt(_USUAL_LENGTH * np.add.reduceat(usable, starts[:-1]))).astype(np.int64)
         keys = np.empty(_ROOM * budgets.sum(), np.int32)
         counts = np.zeros(len(worth) + LANES * len(part), np.int32)
         classes = np.argsort(-worth, axis=1).astype(np.uint8)
