@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ratvec_site.catalogue import builds, versions
 from ratvec_site.catalogue.models import Build, ModelVersion
+from tests.conftest import LIBRARY
 from worker.builds import run_next
 
 pytestmark = pytest.mark.usefixtures("transactional_db", "data_folder")
@@ -100,6 +101,21 @@ def test_another_column_is_chosen_in_the_preview(admin_client, lab):
     assert "in <strong>2</strong> families" in admin_client.get(page).text
     assert "in <strong>3</strong> families" in answer(admin_client, page, family_column="part")
     assert "(10 proteins, 3 families)" in answer(admin_client, page, family_column="part", build="")
+
+
+def test_a_library_alone_becomes_a_model_that_takes_jobs_and_more_proteins(admin_client, submit, work, lab):
+    library = SimpleUploadedFile("library.hmm.xz", LIBRARY.read_bytes())
+    page = preview(admin_client, fields={"references": library})
+    assert "Added lab:1 (14 profiles, 14 families)" in answer(admin_client, page, build="")
+    job = submit(model="lab")
+    work()
+    job.refresh_from_db()
+    assert (job.status, job.assigned) == ("finished", 5)
+    assert "14 profiles in 14 families" in admin_client.get("/models/lab/1/").text
+
+    fasta = "".join(f">{p.id} {p.families[0]}\n{p.sequence}\n" for p in lab)
+    page = preview(admin_client, f"/admin/catalogue/build/add/?base={job.model.pk}", references=fasta)
+    assert "lab:2 (10 proteins, 14 profiles, 14 families)" in answer(admin_client, page, build="")
 
 
 def test_a_form_that_is_sent_twice_makes_one_build(admin_client, data_folder):

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from classifier import classify_records
 from classifier.core.progress import silent
 from classifier.core.references import Family
 from classifier.errors import InputError
@@ -226,13 +227,21 @@ def test_the_button_queues_one_fetch_at_a_time(admin_client):
     assert clicks == [f"/admin/catalogue/build/{Build.objects.get(kind='pfam').pk}/change/"] * 2
 
 
-def test_the_command_builds_and_records_the_release(transactional_db, capsys):
-    assert main(["models", "fetch", "swissprot", "--default"]) == 0
-    model = ModelVersion.objects.get(is_default=True)
-    assert (str(model), model.kind) == ("swissprot:1", Kind.SWISSPROT)
-    assert "2026_04" in model.open().manifest["source"]["release"]
+@pytest.mark.parametrize(("source", "profiles"), [("swissprot", 0), ("pfam", 14)])
+def test_the_command_builds_a_model_that_names_functions(
+    transactional_db, with_profiles, capsys, source, profiles
+):
+    assert main(["models", "fetch", source, "--default"]) == 0
+    version = ModelVersion.objects.get(is_default=True)
+    assert (str(version), version.kind, version.profiles) == (f"{source}:1", source, profiles)
+    assert "2026_04" in version.origin
     assert "fragment" in capsys.readouterr().err.lower()
-    assert not files.downloads("swissprot").exists()
+    assert not files.downloads(source).exists()
+    model = version.open()
+    member = next(p for p in model.reference().proteins if p.families == ("PF00085",))
+    row = next(classify_records(model, [member.sequence])).row
+    assert (row.product, row.ec, row.interpro) == ("Enzyme PF00085", "1.1.1.85", "IPR000085")
+    assert "GO:8000085" in row.go
 
 
 def test_files_fetched_by_hand_are_checked_and_nothing_is_downloaded(mock, small_reference, tmp_path):
