@@ -12,7 +12,7 @@ from classifier.core.options import Options
 from classifier.core.threads import ordered_map
 from classifier.methods.interface import Searcher
 from classifier.model import Model
-from classifier.output.functions import PASSED_ON, closeness, says_something
+from classifier.output.functions import PASSED_ON, closeness, on_offer, says_something
 
 PRECISION = 0.9
 
@@ -33,7 +33,7 @@ def learn_transfer(
     stored = model.proteins.annotations.letters.tobytes()
     cases: dict[str, list[tuple]] = {kind: [] for kind in PASSED_ON if f'"{kind}":'.encode() in stored}
     for protein, neighbour, close in _held_out(model, searcher_of(model), threads) if cases else ():
-        ours, theirs = dict(model.annotations(protein)), dict(model.annotations(neighbour))
+        ours, theirs = dict(model.annotations(protein)), on_offer(model, neighbour, close, protein)
         for kind, own in cases.items():
             if verdicts := _verdicts(kind, theirs.get(kind, ""), ours):
                 own.append((close, sum(verdicts), len(verdicts)))
@@ -101,11 +101,9 @@ def _threshold(cases: np.ndarray) -> float:
     Users' proteins lie further from the reference than its own do, so near twins must not pay for the rest.
     An identical protein is always close enough.
     """
-    # A protein counts once, however many terms it is given.
-    weights = np.append(np.ones(len(cases)), _PRIOR["passed"])
     cases = np.append(cases, _PRIOR)
     levels, level = np.unique(cases["closeness"], return_inverse=True)
-    totals = np.bincount(level, weights)
-    rates = np.bincount(level, weights * cases["right"] / cases["passed"]) / totals
+    totals = np.bincount(level, cases["passed"])
+    rates = np.bincount(level, cases["right"]) / totals
     enough = isotonic_regression(rates, weights=totals).x >= PRECISION
     return float(levels[enough][0]) if enough.any() else 1.0

@@ -19,6 +19,7 @@ from classifier.output.predictions import Prediction, joined
 PASSED_ON = "product", "go", "ec"
 _TERMS = "go", "ec", "interpro"
 _SIGNIFICANT = 1e-3
+_TWIN = 0.9  # The closeness from which a neighbour's own word is enough.
 _LONGEST_PRODUCT = 80  # A longer description is a sentence.
 _MOST_CACHED = 100_000
 
@@ -72,7 +73,7 @@ class Functions:
         target, close, is_outsider = self._close.get(index, (0, -1.0, False))
         # A member that did not earn the protein its family has no say on its function either.
         if close > 0 and (families or is_outsider):
-            theirs = self._model.annotations(target)
+            theirs = on_offer(self._model, target, close).items()
             passed = {kind: text for kind, text in theirs if close >= self._needed.get(kind, np.inf)}
             product = passed["product"] if says_something(passed.get("product", "")) else product
             go, ec = _union(go, passed.get("go")), _union(ec, passed.get("ec"))
@@ -85,6 +86,20 @@ def closeness(proteins: Proteins, hits: np.ndarray, lengths: np.ndarray) -> np.n
     longer = np.maximum(lengths[hits["record"]], starts[hits["target"] + 1] - starts[hits["target"]])
     share = hits["matches"] / longer
     return np.where((hits["evalue"] <= _SIGNIFICANT) | (share == 1), share, 0.0)
+
+
+def on_offer(model: Model, neighbour: int, close: float, hidden: int = -1) -> dict[str, str]:
+    """Its annotations, but only those GO terms that the relatives on either side of it in the model share.
+
+    The rest are mostly what one study found in one organism. The protein `hidden` has no say.
+    """
+    notes, group = dict(model.annotations(neighbour)), model.proteins.representative
+    for step in (-1, 1) if close < _TWIN and "go" in notes else ():
+        relative = neighbour + step * (1 + (neighbour + step == hidden))
+        related = 0 <= relative < len(group) and group[relative] == group[neighbour]
+        if related and (theirs := dict(model.annotations(relative)).get("go")):
+            notes["go"] = ";".join(term for term in notes["go"].split(";") if term in theirs)
+    return notes
 
 
 def says_something(product: str) -> bool:
@@ -163,4 +178,6 @@ def _cells(statements: list[Statement]) -> Cells:
 
 
 def _union(first: str | None, second: str | None) -> str | None:
-    return joined(dict.fromkeys(f"{first};{second}".split(";"))) if first and second else first or second
+    return (
+        joined(dict.fromkeys(f"{first};{second}".split(";"))) if first and second else first or second or None
+    )

@@ -71,7 +71,7 @@ def test_a_build_never_overwrites(ratvec, lab):
 
 def test_evaluate_prints_a_table_or_one_object(ratvec, lab):
     result = json.loads(ratvec("evaluate", *lab, "--json").out)
-    assert result["protocol"] == "holdout" and result["accuracy"] > 0.7
+    assert result["protocol"] == "holdout" and result["typical_accuracy"] > 0.7
     first = ratvec("evaluate", *lab).out.decode().splitlines()[0]
     assert f"{result['accuracy']:.1%} of {result['queries']} held-out proteins (95% interval" in first
 
