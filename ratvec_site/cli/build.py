@@ -78,7 +78,7 @@ def run(args: Namespace) -> None:
     from classifier.reading.choices import examples
     from classifier.reading.references.files import name_of
 
-    source = {"name": examples(map(name_of, args.sources)), **reference.source}
+    source = {"name": examples(map(name_of, args.sources))}
     with progress_bar() as progress:
         model = build(reference, method=args.method, source=source, threads=args.threads, progress=progress)
         model.save(args.output)

@@ -95,3 +95,11 @@ def test_the_papers_protocol_sweeps_dimensions_and_neighbours(ratvec, small_refe
 def test_an_option_that_would_have_no_effect_is_refused(ratvec, lab, options):
     ran = ratvec("evaluate", *lab, *options)
     assert ran.status == 2 and " need --" in ran.err
+
+
+def test_a_library_becomes_a_model_to_which_proteins_are_added(ratvec, lab):
+    ran = ratvec("build", Path(__file__).parents[2] / "reference" / "library.hmm.xz", "-o", "library")
+    assert ran.status == 0 and "Proteins: 0. Families: 14. Profiles: 14." in ran.err
+    assert ratvec("build", "library", *lab, "-o", "both").status == 0
+    both = Model.open("both").reference()
+    assert (len(both.proteins), len(both.hmms)) == (30, 14)
