@@ -80,7 +80,10 @@ class Server:
         def is_ready():
             if self.process.poll() is not None:
                 raise RuntimeError(f"{self.command} ended:\n{self.log.read_text()}")
-            return self.ready.encode() in self.log.read_bytes()[self._log_start :]
+            said = self.log.read_bytes()[self._log_start :].decode(errors="replace")
+            if said.count("Traceback") > 2:  # Its parts would be started again for ever.
+                raise RuntimeError(f"{self.command} keeps failing:\n{said}")
+            return self.ready in said
 
         until(is_ready, 600)
         return self
@@ -112,7 +115,7 @@ class Redis(Server):
 
 
 class Postgres(Server):
-    def __init__(self):
+    def __init__(self, *settings):
         initdb, self.port, self._names = program("initdb"), free_port(), itertools.count()
         self.folder = Path(tempfile.mkdtemp(prefix="ratvec-postgres-"))
         options = {"cwd": self.folder, "env": os.environ | {"LC_ALL": "C"}}
@@ -121,7 +124,7 @@ class Postgres(Server):
             options["user"] = "postgres"
         arguments = ["--no-sync", "--auth=trust", "--username=ratvec", "--encoding=UTF8", "data"]
         subprocess.run([initdb, *arguments], check=True, capture_output=True, **options)
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", *settings]
         super().__init__(command, self.folder / "log", "ready to accept connections", **options)
 
     def new_database(self, copy_of="/template1"):

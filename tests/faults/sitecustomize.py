@@ -20,13 +20,13 @@ def hold():
         time.sleep(0.02)
 
 
-def faulty_classify_batch(model, records, options):
+def faulty_classify_batch(model, records, *options):
     ids = {record.id for record in records if not record.skipped}
     if "poison" in ids:
         os.kill(os.getpid(), signal.SIGKILL)
     if "hold" in ids:
         hold()
-    return classify_batch(model, records, options)
+    return classify_batch(model, records, *options)
 
 
 def faulty_read_sample(file, name, *more):

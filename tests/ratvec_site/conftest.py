@@ -20,8 +20,9 @@ INPUTS = Path(__file__).parents[1] / "inputs"
 
 
 @pytest.fixture
-def data_folder(settings, tmp_path):
-    """Storage of its own for each test."""
+def data_folder(settings, tmp_path, monkeypatch):
+    """Storage of its own for each test, which need not outlast a power cut."""
+    monkeypatch.setattr("os.fsync", lambda file: None)
     settings.MEDIA_ROOT = tmp_path / "files"
     settings.MEDIA_ROOT.mkdir()
     return settings.MEDIA_ROOT
@@ -137,7 +138,7 @@ def installed():
 
 @pytest.fixture(scope="session")
 def postgres(installed):
-    server = installed(services.Postgres).start()
+    server = installed(services.Postgres, "--fsync=off").start()
     yield server
     server.remove()
 
