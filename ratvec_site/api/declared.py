@@ -17,6 +17,15 @@ class FiniteField(s.FloatField):
         return number
 
 
+class TextField(s.CharField):
+    """CharField would take a number too."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
 _PLAIN: dict[type, type[s.Field]] = {
     bool: s.BooleanField,
     int: s.IntegerField,
@@ -37,11 +46,14 @@ def option_fields() -> dict[str, s.Field]:
 
 def chosen_option_fields() -> dict[str, s.Field]:
     """As a job shows them."""
-    return {name: _option(option, source=f"options.{name}") for name, option in OPTIONS.items()}
+    return {
+        name: _option(option, source=f"options.{name}", allow_null=option.default is None)
+        for name, option in OPTIONS.items()
+    }
 
 
 def _option(option: Option, **more: Any) -> s.Field:
-    more |= {"help_text": f"{option.help}.", "allow_null": option.default is None}
+    more["help_text"] = f"{option.help}."
     if option.choices:
         return s.ChoiceField(option.choices, **more)
     if option.bounds:

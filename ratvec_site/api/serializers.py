@@ -7,7 +7,7 @@ from rest_framework import serializers as s
 from classifier.errors import InputError
 from classifier.output.predictions import NEIGHBOUR_KEYS, Neighbour, Region, Row
 from ratvec_site.api.comparison import Compared
-from ratvec_site.api.declared import FiniteField, chosen_option_fields, described, option_fields
+from ratvec_site.api.declared import FiniteField, TextField, chosen_option_fields, described, option_fields
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs import submission, table, waiting
 from ratvec_site.jobs.models import NAME_LENGTH, Job, Sample
@@ -47,7 +47,7 @@ class SubmissionSerializer(s.Serializer):
 
 
 class NameSerializer(s.Serializer):
-    name = s.CharField(allow_blank=True, max_length=NAME_LENGTH)
+    name = TextField(allow_blank=True, max_length=NAME_LENGTH)
 
 
 class WaitSerializer(s.Serializer):

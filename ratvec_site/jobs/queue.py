@@ -19,10 +19,10 @@ from ratvec_site.catalogue import upkeep
 from ratvec_site.jobs import operations, quotas, reading
 from ratvec_site.jobs.models import ACTIVE, STEPS, Chunk, Job, JobStep, Lane, Merge, Sample, Status
 from ratvec_site.jobs.results import chunk_table, join_tables
+from ratvec_site.jobs.table import STATUSES
 from ratvec_site.leases import State
 
 logger = logging.getLogger(__name__)
-
 
 Kinds = Sequence[type[JobStep]]
 
@@ -60,7 +60,7 @@ def claim(kinds: Kinds = STEPS, **conditions: Any) -> JobStep | None:
 @transaction.atomic
 def _start_over(job: Job) -> None:
     """Its model has been rebuilt, and results of the two cannot be mixed. Running steps lose their leases."""
-    counts = dict.fromkeys(("assigned", "unassigned", "skipped", "done_at_start"), 0)
+    counts = dict.fromkeys((*STATUSES, "done_at_start"), 0)
     if _while_active(job).filter(model_key=job.model_key).update(model_key=job.model.key, **counts):
         job.chunks.update(state=State.WAITING, failures=0, crashes=0, results_file="", table_file="")
         Merge.objects.filter(job=job).delete()
@@ -120,10 +120,12 @@ def store(chunk: Chunk, results: Results) -> None:
     def count() -> bool:
         if not _while_active(job).update(bytes=F("bytes") + len(packed) + len(table), **counts):
             return False
+        # It may have been chosen before its last sample was read, and so with no total.
+        job.refresh_from_db(fields=["total", *STATUSES])
         if len(rows) == job.total:
             return job.end(Status.FINISHED, table_file=files["table_file"])
         # The update locked the job, so exactly one chunk finds itself the last.
-        if Job.objects.get(pk=job.pk).done == job.total:
+        if job.done == job.total:
             Merge.objects.create(job=job)
         return True
 

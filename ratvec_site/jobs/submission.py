@@ -5,10 +5,9 @@ import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.conf import settings
-from django.core.files import File
 from django.db import IntegrityError, transaction
 
 from classifier import __version__
@@ -113,7 +112,9 @@ def _receive(job: Job, uploads: list[Upload]) -> list[Sample]:
                 else:
                     turns.take()
                     upload = Upload(file)
-                    row.input_file = storage.files.save(f"{job.prefix}/{position}.input", File(upload))
+                    row.input_file = storage.files.save(
+                        f"{job.prefix}/{position}.input", cast(IO[bytes], upload)
+                    )
                     row.size = upload.size
                     job.bytes += row.size
     return rows

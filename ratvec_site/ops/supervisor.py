@@ -42,7 +42,8 @@ class Supervisor:
         self._postman: threading.Thread | None = None
         self._measuring = True
         self._ready_in, self._ready_out = os.pipe()
-        self._unanswered = 0
+        self._pause = min(settings.LEASE.total_seconds() / 8, 1)  # Between sweeps.
+        self._unanswered = 0.0  # Seconds of sweeps, so that a pause of the whole worker does not count.
         self._last: dict[str, float] = {}
 
     def tick(self) -> None:
@@ -52,7 +53,7 @@ class Supervisor:
             self.ready = True
             self._last.clear()
         try:
-            if self._due("sweep", 1):
+            if self._due("sweep", self._pause):
                 self._sweep()
         except Exception as error:  # Whatever it was, the next sweep must still run.
             if self._due("complain", 30):
@@ -105,8 +106,8 @@ class Supervisor:
     def _wake_pool(self) -> None:
         """A pool that lives but never answers would leave jobs waiting for ever, so it is replaced."""
         all_idle = self.ready and sweep.wake_idle(self.key, self.size) == self.size
-        self._unanswered = self._unanswered + 1 if all_idle else 0
-        if self._pool and self._unanswered > settings.LEASE.total_seconds() + 5:  # One call a second.
+        self._unanswered = self._unanswered + self._pause if all_idle else 0
+        if self._pool and self._unanswered > settings.LEASE.total_seconds() + 5:
             logger.error("The worker's pool does not answer.")
             self._pool.kill()
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models, transaction
-from django.db.models import F, Sum
+from django.db.models import F, Max, Sum
 from django.db.models.functions import Now
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
@@ -165,10 +165,11 @@ class Job(models.Model):
 
     @property
     def seconds_left(self) -> int | None:
-        """At its pace so far, once it has one."""
+        """At its pace of classifying so far, once it has one."""
         if self.status != Status.RUNNING or not self.started_at or self.done <= self.done_at_start:
             return None
-        elapsed = max((timezone.now() - self.started_at).total_seconds(), 0)
+        read_at = self.samples.aggregate(last=Max("beat_at"))["last"] or self.started_at
+        elapsed = max((timezone.now() - max(self.started_at, read_at)).total_seconds(), 0)
         return round(elapsed * (self.total - self.done) / (self.done - self.done_at_start))
 
     def open_model(self) -> Model:

@@ -74,6 +74,15 @@ def test_samples_may_be_read_in_any_order(submit, work, files):
     assert downloaded(job) == downloaded(in_order)
 
 
+def test_a_job_chosen_just_before_its_last_sample_was_read_still_ends(submit, proteins):
+    job = submit({"a.faa": proteins(1), "b.faa": proteins(1)})
+    tasks.run_next(), tasks.run_next()
+    chunk = queue.claim()
+    chunk.job = job  # As it was then.
+    tasks._run(chunk)
+    assert Job.objects.get().status == "finished"
+
+
 def test_an_archive_is_its_files(submit, work, files):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name in sorted(files):
