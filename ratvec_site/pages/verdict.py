@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from classifier.core.options import Options
 from classifier.core.references import Family
 from classifier.model import Model
 from classifier.output import functions
@@ -43,6 +44,16 @@ def describe(model: Model, prediction: Prediction, palette: Palette) -> dict[str
         **_functions(model, prediction),
         "by_profile": any(region.profile for region in prediction.regions),
     }
+
+
+def conditions(options: Options) -> list[str]:
+    """The user's own, which may be why a likely family is not assigned."""
+    percents = {
+        "confidence": options.min_confidence and 100 * options.min_confidence,
+        "identity": options.min_identity,
+        "coverage": options.min_coverage,
+    }
+    return [f"{percent:g}% {name}" for name, percent in percents.items() if percent]
 
 
 def _functions(model: Model, prediction: Prediction) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from ratvec_site.accounts.callers import Caller
 from ratvec_site.catalogue import upkeep
 from ratvec_site.jobs import access, operations, results
 from ratvec_site.jobs.models import NAME_LENGTH, Job, Status, Worker
-from ratvec_site.pages import evidence, locus, overview, samples, terms
+from ratvec_site.pages import evidence, locus, overview, samples, terms, verdict
 from ratvec_site.pages.views.guards import View, button_of, for_the_admitted
 
 JOBS_A_PAGE = 25
@@ -136,4 +136,5 @@ def act(request: HttpRequest, job_id: UUID, action: str) -> HttpResponse:
 def _evidence(request: HttpRequest, job: Job, record: int) -> dict[str, Any]:
     prediction = results.prediction(job, record)
     region, opened = request.GET.get("region", ""), request.GET.get("alignment", "")
-    return evidence.describe(job.open_model(), prediction, region, opened)
+    conditions = verdict.conditions(job.options)
+    return evidence.describe(job.open_model(), prediction, region, opened) | {"conditions": conditions}

@@ -80,3 +80,10 @@ def test_an_unassigned_protein_is_first_told_what_the_model_lacks_and_keeps_its_
 def test_a_zero_vector_has_no_place_on_a_map(shown, real):
     assert "Among the nearest families" in shown()
     assert "Among the nearest families" not in shown(vector=np.zeros_like(real.vector))
+
+
+def test_the_users_own_conditions_are_named_where_they_hold_a_family_back(client, submit, work):
+    job = submit(min_identity=100, min_coverage=99.5)
+    work()
+    pages = [client.get(f"{job.get_absolute_url()}proteins/{record}/").text for record in range(1, 6)]
+    assert any("assigns only from 100% identity and 99.5% coverage" in page for page in pages)
