@@ -7,6 +7,7 @@ from typing import Any
 from classifier.model import Model
 from classifier.output.maps import Point, neighbourhood
 from classifier.output.predictions import Neighbour, Prediction, Region
+from ratvec_site.jobs.table import label
 from ratvec_site.pages import alignment, figures, verdict
 from ratvec_site.pages.figures import Palette
 from ratvec_site.pages.verdict import family
@@ -43,7 +44,7 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
                 "colour": palette(each.family),
                 "span": figures.span(each.start, each.end, row.length),
                 "room": figures.room_for(
-                    each.family_name or each.family, (each.end - each.start + 1) / row.length
+                    label(family(model, each.family)), (each.end - each.start + 1) / row.length
                 ),
                 "y": lane * LANE_HEIGHT,
                 "chosen": each is chosen,
@@ -54,12 +55,13 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
         "axis_y": (max(lanes, default=0) + 1) * LANE_HEIGHT + 6,
         "ticks": figures.ticks(row.length),
         "chosen": chosen,
+        "chosen_family": chosen and family(model, chosen.family),
         "any_weak": any(each.evalue >= 1 for each in (chosen or prediction).neighbours),
         "neighbours": list(
             _neighbours(model, prediction, (chosen or prediction).neighbours, palette, opened)
         ),
-        "profiles": list(_profiles(prediction, chosen, palette)),
-        "map": _map(model, points, palette) if points else None,
+        "profiles": list(_profiles(model, prediction, chosen, palette)),
+        "map": _map(model, points, palette) if len(points) > 1 else None,
         "stretches": [
             (letters, id and palette(id))
             for letters, id in figures.stretches(prediction.record.sequence, regions)
@@ -88,7 +90,9 @@ def _neighbours(
         }
 
 
-def _profiles(prediction: Prediction, chosen: Region | None, palette: Palette) -> Iterator[Context]:
+def _profiles(
+    model: Model, prediction: Prediction, chosen: Region | None, palette: Palette
+) -> Iterator[Context]:
     columns = 0
     for number, region in enumerate(prediction.regions, 1):
         if (match := region.profile) and (chosen is None or region is chosen):
@@ -97,6 +101,7 @@ def _profiles(prediction: Prediction, chosen: Region | None, palette: Palette) -
             yield {
                 "region": region,
                 "number": number,
+                "family": family(model, region.family),
                 "covered": (match.end - match.start + 1) / len(match.consensus),
                 "colour": palette(region.family),
                 "span": figures.span(match.query_start, match.query_end, prediction.row.length),

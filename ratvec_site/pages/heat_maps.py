@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
 
 from classifier.output.comparison import Tree
-from ratvec_site.jobs.table import Term
+from ratvec_site.jobs.table import Term, about, label
 
 # A saved figure has no style sheet, so its marks carry their colours. figures.css has those for the dark.
 SHADES = "#eef2f3", "#9ed5d0", "#54b0ac", "#1c8489", "#0a555f", "#f0b84f"
@@ -70,10 +70,10 @@ def detailed(
 ) -> Context:
     """A labelled cell for each family and sample. `address` gives the filtered table's, for links."""
     pitch = 36 if len(names) <= 6 else 24
-    left = _room([family.name or family.id for family in families]) + 8
+    left = _room(list(map(label, families))) + 8
     right = left + pitch * len(names)
     top = (TREE if tree else 0) + _room(names) + 18
-    notes = [_short(family.description, LONGEST_DESCRIPTION) for family in families]
+    notes = [_short(about(family), LONGEST_DESCRIPTION) for family in families]
     rows = zip(families, notes, proteins.tolist(), near.tolist(), strict=True)
     return {
         "width": max(right + 10 + LETTER * max(map(len, notes), default=0), 560),
@@ -91,7 +91,7 @@ def detailed(
         "rows": [
             {
                 "family": family,
-                "label": _short(family.name or family.id),
+                "label": _short(label(family)),
                 "note": note,
                 "y": top + ROW * row,
                 "address": address and address(family=family.id),
@@ -118,7 +118,7 @@ def _cells(
             shade, text, words = NEAR_MISS, "?", "a near miss"
             filters = {"near_miss": family.id, "sample": sample}
         mark = (
-            f"<title>{escape(family.name or family.id)} in {escape(sample)}: {words}</title>"
+            f"<title>{escape(label(family))} in {escape(sample)}: {words}</title>"
             f'<rect x="{x}" width="{pitch - 1}" height="{ROW - 1}" rx="2" fill="{SHADES[shade]}"/>'
         )
         if text:

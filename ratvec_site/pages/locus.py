@@ -3,7 +3,7 @@
 from typing import Any
 
 from classifier.output.predictions import Row
-from ratvec_site.jobs.table import Table
+from ratvec_site.jobs.table import Table, label
 from ratvec_site.pages import figures
 
 FLANK = 5  # Genes on each side.
@@ -39,8 +39,8 @@ def describe(table: Table, own: Row) -> dict[str, Any] | None:
                 "own": row.record == own.record,
                 "span": figures.span(start - first + 1, end - first + 1, length),
                 "arrow": _arrow((end - start + 1) / length, row.strand == "-"),
-                "label": (label := families[0].name or families[0].id if families else ""),
-                "room": figures.room_for(label, (end - start + 1) / length),
+                "label": (shown := label(families[0]) if families else ""),
+                "room": figures.room_for(shown, (end - start + 1) / length),
             }
             for start, end, row, families in sorted(genes, key=lambda gene: gene[0])
         ],

@@ -19,6 +19,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import orjson
 
+from classifier.core.references import Family
 from classifier.errors import check_version
 
 FORMAT_VERSION = 2
@@ -35,6 +36,7 @@ LINK = np.dtype([("row", "<i4"), ("term", "<i4"), ("confidence", "<f8")])
 """A row has a term. Only families and contenders have a confidence."""
 PERHAPS = 0.1  # The confidence from which a family that was not assigned is worth naming.
 NEAR_MISS = 0.3  # And that from which its absence is in doubt.
+_LONGEST_LABEL = 30  # That of Pfam's names.
 
 
 class Term(NamedTuple):
@@ -43,6 +45,16 @@ class Term(NamedTuple):
     id: str
     name: str = ""
     description: str = ""
+
+
+def label(family: Family | Term) -> str:
+    """What the pages call it. A long name is really a description, which sisters often share."""
+    return family.name if 0 < len(family.name) <= _LONGEST_LABEL else family.id
+
+
+def about(family: Family | Term) -> str:
+    """What they say beside its label."""
+    return ". ".join(filter(None, [family.name if family.name != label(family) else "", family.description]))
 
 
 def read_footer(data: bytes | mmap) -> dict[str, Any]:

@@ -114,12 +114,12 @@ def _packed(known: Known) -> bytes:
 
 def _text(row: Row, answer: Answer, description: str) -> bytes:
     guessed = [] if answer.families else [family for family, own in answer.contenders if own >= PERHAPS]
-    words = row.id, description, row.neighbour, row.contig, *(family.name or family.id for family in guessed)
+    words = row.id, description, row.neighbour, row.contig, *map(layout.label, guessed)
     return f"{' '.join(filter(None, words))}\n".casefold().encode()
 
 
 def _shown_names(answer: Answer) -> str:
-    return " ".join([family.name or family.id for family in answer.families])
+    return " ".join(map(layout.label, answer.families))
 
 
 def _natural(cell: str | None) -> bytes:

@@ -8,11 +8,13 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.text import get_text_list
 
 from classifier.core.references import Family
-from ratvec_site.jobs.table import Term
+from ratvec_site.jobs.table import Term, about, label
 from ratvec_site.pages import figures
 
 register = template.Library()
 register.filter("along", figures.percent)
+register.filter(label)
+register.filter(about)
 
 ACCESSION = r"[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2}"
 # An accession or entry name, bare or as UniProt, UniRef and Pfam write it in a header.
@@ -49,7 +51,7 @@ def term_url(id: str) -> str:
 
 @register.filter
 def named(families: Iterable[Family | Term]) -> str:
-    return str(get_text_list([family.name or family.id for family in families], "and"))
+    return str(get_text_list(list(map(label, families)), "and"))
 
 
 @register.filter

@@ -47,7 +47,8 @@ def test_the_verdict_names_all_of_the_neighbours_families(shown, real):
 
 
 def test_a_parent_comes_with_the_sisters_in_the_running_and_other_near_misses_apart(shown):
-    sisters = (Family("KPC-2", parent="KPC"), 0.5), (Family("KPC-3", parent="KPC"), 0.04)
+    name = "KPC family carbapenem-hydrolyzing class A beta-lactamase"
+    sisters = (Family("KPC-2", name, parent="KPC"), 0.5), (Family("KPC-3", name, parent="KPC"), 0.04)
     page = shown(answer=Answer((Family("KPC"),), (0.99,), (), (*sisters, (Family("TEM"), 0.2))))
     assert "In the running: KPC-2 (50%), KPC-3 (4%)." in page
     assert "Weighed, but not assigned: TEM (20%)." in page
@@ -87,3 +88,12 @@ def test_the_users_own_conditions_are_named_where_they_hold_a_family_back(client
     work()
     pages = [client.get(f"{job.get_absolute_url()}proteins/{record}/").text for record in range(1, 6)]
     assert any("assigns only from 100% identity and 99.5% coverage" in page for page in pages)
+
+
+def test_each_function_says_where_it_came_from(shown, real):
+    page = shown(row=real.row._replace(ec="1.2.1.12"))
+    assert re.search(
+        f"Product {re.escape(real.row.product)} Family \\w+ EC .*? Neighbour {real.row.neighbour}", page
+    )
+    page = shown(row=real.row._replace(product="Mine"), record=real.record._replace(product="Mine"))
+    assert "Product Mine Your file" in page

@@ -141,3 +141,23 @@ def test_a_job_that_waits_for_a_rebuild_shows_its_progress(client, submit, model
     Build.objects.create(kind=Kind.REBUILD, base=model, name=model.name, step="Learning", share=0.7)
     for url in ("/", job.get_absolute_url()):
         assert 'value="0.700"' in client.get(url).text
+
+
+def test_functions_are_summed_up_listed_and_filtered(client, finish, fasta, monkeypatch):
+    real, cells = Results.rows, {TRX: ("GO:0000001;GO:0000002", "1.8.4.2"), DHFR: ("GO:0000002", "1.5.1.3")}
+
+    def rows(results):
+        return [row._replace(go=cells[row.family][0], ec=cells[row.family][1]) for row in real(results)]
+
+    monkeypatch.setattr(Results, "rows", rows)
+    url = finish({"a.faa": fasta(TRX, DHFR, DHFR)})
+    go, ec, product = (
+        [(each["term"].name or each["term"].id, each["proteins"]) for each in kind["chart"]]
+        for kind in client.get(url).context["functions"]
+    )
+    assert (go, ec) == ([("GO:0000002", 3), ("GO:0000001", 1)], [("Oxidoreductases", 3)])
+    assert "Dihydrofolate reductase" in product[0][0]
+    for query, count in {"ec=1.5": 2, "ec=1.5.1.33": 0, "go=GO:0000001": 1, "search=1.8.4": 1}.items():
+        assert len(ids(client.get(f"{url}?{query}"))) == count, query
+    assert len(ids(client.get(url, {"product": product[0][0]}))) == 2
+    assert [each["term"].id for each in client.get(f"{url}all/ec/?search=8").context["terms"]] == ["1.8.4.2"]
