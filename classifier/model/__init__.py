@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from classifier.model.engines import ENGINES, Engine
 from classifier.model.held_out import check_held_out
 from classifier.model.migration import FORMAT_1_FAMILY, migrate
 from classifier.model.proteins import Proteins
+from classifier.model.seals import Seal, seal_of
 from classifier.profiles.library import Library
 
 KIND = store.Kind("protein", 2)
@@ -38,11 +39,13 @@ class Model:
     library: Library | None
     atlas: Atlas
     engine: Engine | None  # An outdated model has none. Its results still open, but it classifies nothing.
+    validated: Seal = field(default_factory=Seal)
 
     @classmethod
     def open(cls, path: Path | str) -> "Model":
-        """Verifies every checksum."""
-        return cls.assemble(*store.load(Path(path), KIND))
+        """Verifies the checksums."""
+        seal = seal_of(Path(path), "parts")
+        return replace(cls.assemble(*store.load(Path(path), KIND)), validated=seal)
 
     @classmethod
     def assemble(cls, manifest: store.Manifest, arrays: store.Arrays) -> "Model":
@@ -79,6 +82,8 @@ class Model:
 
     def validate(self) -> None:
         """Check a model from elsewhere: the compiled search trusts every index in it."""
+        if self.validated.holds:
+            return
         with _fitting():
             self._check_texts()
             check_held_out(self.manifest["held_out"])
@@ -92,6 +97,7 @@ class Model:
                 if shelf and self.library:
                     shelf.check(self.library.size, len(self.families))
                 self.engine.check(self.proteins, self.atlas.vectors)
+        self.validated.put()
 
     def reference(self) -> Reference:
         """All that it was built from."""

@@ -13,6 +13,7 @@ from zlib_ng.zlib_ng import crc32
 from classifier import __version__
 from classifier.core.npy import PARSING
 from classifier.errors import CorruptModelError, InputError, ModelError, ModelTooNewError, check_version
+from classifier.model.seals import seal_of
 
 MANIFEST = "manifest.json"
 
@@ -92,22 +93,23 @@ def read_manifest(path: Path, kind: Kind) -> Manifest:
 
 
 def load(path: Path, kind: Kind) -> tuple[Manifest, Arrays]:
-    """Map the arrays into memory, read-only, and verify every byte."""
+    """Map the arrays into memory, read-only. Every byte is verified, unless these very files have been."""
     manifest = read_manifest(path, kind)
-    arrays = {}
+    if not all(map(str.isidentifier, manifest["checksums"])):
+        raise damaged(path, MANIFEST)
+    arrays, seal = {}, seal_of(path, "checksums")
     for name, checksum in manifest["checksums"].items():
-        if not name.isidentifier():
-            raise damaged(path, MANIFEST)
         try:
             with PARSING:
                 arrays[name] = np.asarray(np.lib.format.open_memmap(path / f"{name}.npy", mode="r"))
-            intact = _array_checksum(arrays[name]) == checksum
+            intact = seal.holds or _array_checksum(arrays[name]) == checksum
         except PermissionError:
             raise
         except Exception:  # NumPy parses the header as Python source, and fails in as many ways.
             intact = False
         if not intact:
             raise damaged(path, f"{name}.npy")
+    seal.put()
     return manifest, arrays
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from classifier.core.references import Reference
 from classifier.errors import CorruptModelError, InputError, ModelError, ModelTooNewError
 from classifier.methods.building import build
 from classifier.methods.classifying import classify_batch
-from classifier.model import KIND, Model, store
+from classifier.model import KIND, Model, seals, store
 from classifier.output.maps import neighbourhood
 
 
@@ -60,6 +61,22 @@ def test_a_damaged_file_is_named(copy, name, damage):
     path = copy / name
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(CorruptModelError, match=name):
+        Model.open(copy)
+
+
+def test_a_large_model_is_read_whole_only_until_it_is_sealed_and_again_after_any_write(copy, monkeypatch):
+    monkeypatch.setenv("RATVEC_DATA_DIR", str(copy.parent / "data"))
+    monkeypatch.setattr(seals, "_WORTH_SEALING", 0)
+    monkeypatch.setattr(seals, "_SETTLED", 0)
+    Model.open(copy).validate()
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "_array_checksum", None)
+        assert Model.open(copy).validated.holds
+    path = copy / "atlas_vectors.npy"
+    before = path.stat()
+    path.write_bytes(path.read_bytes()[:-2] + b"~~")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(CorruptModelError):
         Model.open(copy)
 
 
