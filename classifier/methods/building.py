@@ -86,4 +86,4 @@ def _atlas(learnt: Learnt, families: int) -> Atlas:
     if shelf := learnt.engine.shelf:
         bare = sizes[shelf.families] == 0
         means[shelf.families[bare]] = whole_numbers(shelf.projection[bare])
-    return Atlas(learnt.vectors, sizes, means, place_families(means))
+    return Atlas(learnt.vectors, sizes, means, place_families(means, sizes))

@@ -199,6 +199,8 @@ class Examiner:
         start = self._random(protein).integers(max(len(whole.sequence) - length, 0) + 1)
         inside = np.minimum(own["end"], start + length) - np.maximum(own["start"], start)
         families = own["family"][inside >= np.minimum(_TELLING, (own["end"] - own["start"]) / 2)]
+        if own["tangled"].any():  # Nobody knows which of its families a part has.
+            return whole
         return Query(whole.sequence[start : start + length], frozenset(families.tolist()), whole.lot)
 
     def _pieced(self, hidden: np.ndarray, marks: np.ndarray) -> Trial:

@@ -23,6 +23,9 @@ TRAITS = (
     "lowest_identity",
 )
 
+VOTER = np.dtype([("length", "<i4"), ("representative", "<i4"), ("leader", "<i4"), ("lacks", "<f4")])
+"""What the vote reads of a protein. A near copy has a leader, not -1, and lacks a share of its seeds."""
+
 
 class Twins(NamedTuple):
     """To find the protein that a query is identical to."""
@@ -39,12 +42,16 @@ class Twins(NamedTuple):
 class Embedding(NamedTuple):
     """A vector is the similarities to the representatives, times `projection`, less `offset`."""
 
-    seeds: Index  # The proteins that have each seed.
+    seeds: Index  # The proteins that have each seed, without the copies whose leader has it.
+    voters: np.ndarray
     projection: np.ndarray
     offset: np.ndarray
 
     def check(self, proteins: Proteins) -> None:
         require_index(self.seeds, "protein seeds", None, proteins.size)
+        voters = require_array(self.voters, "voters", VOTER, proteins.size)
+        require(np.array_equal(voters["representative"], proteins.representative), "voters")
+        require(voters["leader"].max() < proteins.size and (np.abs(voters["lacks"]) <= 1).all(), "voters")
         representatives = int(proteins.representative.max(initial=-1)) + 1
         require_array(self.projection, "projection", np.float32, representatives, layout.DIMENSIONS)
         require_array(self.offset, "offset", np.float32, layout.DIMENSIONS)
@@ -158,6 +165,7 @@ class DefaultEngine(NamedTuple):
             "seed_classes": " ".join(layout.SEED_CLASSES),
             "sketch_classes": " ".join(layout.SKETCH_CLASSES),
             "sketch_scores": list(layout.SKETCH_SCORES),
+            "voters": " ".join(VOTER.names or ()),
             "traits": " ".join(TRAITS),
             "lanes": layout.LANES,
             **Library.parameters(),

@@ -11,6 +11,8 @@ from classifier.output.predictions import Prediction
 _FAMILIES = 4
 _MEMBERS = 40
 _FEWEST_FOR_TSNE = 50
+_LANDMARKS = 1500
+_SCATTER = 0.008  # Of the map's width.
 
 
 class Point(NamedTuple):
@@ -21,18 +23,25 @@ class Point(NamedTuple):
     kind: Literal["query", "neighbour", "member"]
 
 
-def place_families(means: np.ndarray) -> np.ndarray:
-    """Where each family's mean vector lies on the map of all families."""
+def place_families(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The map of all families: t-SNE for the largest, and the others beside the most similar of those."""
     from sklearn.manifold import TSNE
 
-    places = _flatten(means)
-    if len(means) >= _FEWEST_FOR_TSNE:
-        # Mild exaggeration: a strong one needs many more steps to unfold again.
-        layout = TSNE(perplexity=10, early_exaggeration=3, max_iter=300, angle=1, init=places, random_state=0)
-        places = layout.fit_transform(means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-6))
-        # A stray would squash the rest.
-        places = np.clip(places, *np.quantile(places, [0.002, 0.998], axis=0))
-    return _fit_square(places).astype(np.float32)
+    if len(means) < _FEWEST_FOR_TSNE:
+        return _flatten(means).astype(np.float32)
+    units = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-6)
+    largest, start = np.argsort(-sizes, kind="stable")[:_LANDMARKS], _flatten(means)
+    # Mild exaggeration: a strong one needs many more steps to unfold again.
+    layout = TSNE(
+        perplexity=10, early_exaggeration=3, max_iter=300, angle=1, init=start[largest], random_state=0
+    )
+    landmarks = layout.fit_transform(units[largest])
+    # A stray would squash the rest.
+    landmarks = _fit_square(np.clip(landmarks, *np.quantile(landmarks, [0.002, 0.998], axis=0)))
+    places = landmarks[(units @ units[largest].T).argmax(axis=1)]
+    places += np.random.default_rng(0).normal(0, _SCATTER, places.shape)
+    places[largest] = landmarks
+    return np.clip(places, 0, 1).astype(np.float32)
 
 
 def neighbourhood(model: Model, prediction: Prediction) -> list[Point]:

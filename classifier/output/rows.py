@@ -25,11 +25,15 @@ def tabulate(
     summaries = zip(*hits.summaries(model, nearest, lengths), strict=True)
     neighbours = dict(zip(nearest["record"].tolist(), summaries, strict=True))
     calls = findings.calls[["family", "confidence", "assigned", "clan"]].tolist()
+    matched = findings.calls[findings.profile_backing["call"]]
+    by_profile = set(matched["record"][matched["assigned"]].tolist())
     cuts = np.searchsorted(findings.calls["record"], np.arange(len(records) + 1)).tolist()
     functions, rows, answers = Functions(model, nearest, lengths), [], []
     for index, (record, (first, last)) in enumerate(zip(records, pairwise(cuts), strict=True)):
         neighbour, theirs, identity, coverage, evalue, distance = neighbours.get(index, _NO_NEIGHBOUR)
-        answer, confidence, why = _answer(model.families, calls[first:last], theirs)
+        answer, confidence, why = _answer(
+            model.families, calls[first:last], () if index in by_profile else theirs
+        )
         names = [family.name for family in answer.families]
         answers.append(answer)
         rows.append(
@@ -64,7 +68,10 @@ def tabulate(
 def _answer(
     families: list[Family], calls: list[tuple], theirs: tuple[str, ...]
 ) -> tuple[Answer, float | None, str]:
-    """Also the confidence of the nearest families, and why none is assigned. `theirs` are the neighbour's."""
+    """Also the confidence of the nearest families, and why none is assigned.
+
+    Those are the ones among `theirs`, a neighbour's, or else all.
+    """
     if not calls:
         return Answer(), None, _NOTHING_SIMILAR
     assigned: dict[str, tuple[Family, float]] = {}

@@ -8,11 +8,14 @@ import pytest
 from classifier.align.seeds import NO_SEED, masked, seed_buckets, seed_keys
 from classifier.compiled.nearest import nearest
 from classifier.core.layout import PROFILE_PATTERN, PROTEIN_PATTERN, SEED_CLASSES
+from classifier.core.references import Reference
 from classifier.core.sequences import AMINO_ACIDS, Sequences
+from classifier.methods.building import build
 from classifier.methods.classifying import searcher_of
 from classifier.methods.default.searching.confidence import log_odds
 from classifier.methods.default.searching.votes import vote
 from classifier.model.engines import Network
+from tests.classifier.made_up import family_of, mutated, noise, rows
 
 
 @pytest.mark.parametrize("pattern", [PROTEIN_PATTERN, PROFILE_PATTERN])
@@ -79,11 +82,15 @@ def test_nearest_vectors_with_ties_to_the_lower_index(dtype):
 
 def plain_vote(query_seeds, proteins_seeds, voters, projection):
     """Each protein's score, each representative's, and the projected row."""
-    shared = np.array([sum(key in own for key in query_seeds) for own in proteins_seeds])
-    scores = np.where(
-        (shared > 1) & ~voters.hidden, shared - 1e-6 * len(query_seeds) * np.diff(voters.starts), 0
+    own, proteins = (
+        np.array([sum(key in own for key in query_seeds) for own in proteins_seeds]),
+        voters.proteins,
     )
-    best = np.array([scores[voters.representative == number].max() for number in range(len(projection))])
+    scores = own - 1e-6 * len(query_seeds) * proteins["length"]
+    inherited = np.where(proteins["leader"] >= 0, own[proteins["leader"]], 0)
+    scores += inherited - np.maximum((inherited + own) * proteins["lacks"].astype(float) - own, 0)
+    scores[(own < 2) | voters.hidden] = 0
+    best = np.array([scores[proteins["representative"] == number].max() for number in range(len(projection))])
     return scores, best, np.where(best > 1, (np.minimum(best - 1, 8) / 8) ** 2, 0) @ projection
 
 
@@ -93,6 +100,11 @@ def test_the_vote_equals_its_plain_twin(small_model):
     keys, starts = seed_buckets(proteins, len(database.voters.seeds.starts) - 1)
     seeds = [own.tolist() for own in np.split(keys, starts[1:-1])]
     votes, distinct = vote(proteins, database.voters, projection), list(map(set, seeds))
+    leaders = database.voters.proteins["leader"]
+    distinct = [
+        own - distinct[leader] if leader >= 0 else own for own, leader in zip(distinct, leaders, strict=True)
+    ]
+    assert (leaders >= 0).any()
     for query in range(0, proteins.size, 10):
         scores, best, row = plain_vote(seeds[query], distinct, database.voters, projection)
         for found, counts, plain in (
@@ -103,6 +115,14 @@ def test_the_vote_equals_its_plain_twin(small_model):
             assert found.tolist() == np.where(plain[order] > 0, order, -1).tolist()
             assert counts == pytest.approx(plain[order])
         assert votes.rows[query] == pytest.approx(row, abs=1e-4)
+
+
+def test_near_copies_share_their_leaders_entries_and_are_still_told_apart():
+    copies = family_of("a", noise(300), 200, share=0.03)
+    model = build(Reference(copies))
+    assert len(model.engine.embedding.seeds.entries) < 0.4 * 200 * 150
+    found = rows(model, [mutated(protein.sequence, 0.01, 7) + "A" for protein in copies])
+    assert np.mean([row.neighbour == protein.id for row, protein in zip(found, copies, strict=True)]) > 0.97
 
 
 def test_votes_stay_the_same_when_the_counters_start_over(small_model):

@@ -6,7 +6,7 @@ from classifier.align.alignments import Alignments
 from classifier.align.fingerprints import lots
 from classifier.core.layout import PROFILE_PATTERN
 from classifier.core.progress import Progress
-from classifier.core.ragged import offsets
+from classifier.core.ragged import highest, offsets
 from classifier.methods.default.learning import relatives
 from classifier.methods.default.learning.domains import locate_domains
 from classifier.methods.default.searching.calls import PLAIN_BITS
@@ -19,6 +19,10 @@ from classifier.profiles.index import ProfileIndex
 from classifier.profiles.indexing import index_profiles, sketch
 
 _SEEDS_PER_COLUMN = 10
+_CROWD, _FEWEST_SEEDS = (
+    12,
+    4,
+)  # Clusters of a family, from which each gets fewer seeds, but not fewer than so.
 _TEACHER_LOT = 11
 _EVIDENT_BITS = 30  # Of a relative that chance does not explain.
 _UNRELATED = 0.4  # A class is not one of homologues if fewer of its clusters align.
@@ -53,7 +57,11 @@ def learn_profiles(
     del own, members, teachers  # A seventh of a large build's memory.
     progress("Indexing the profiles", 0.7)
     index = index_profiles(
-        columns, _wanted(proteins, clusters, columns), PROFILE_PATTERN, _SEEDS_PER_COLUMN, threads
+        columns,
+        _wanted(proteins, clusters, columns),
+        PROFILE_PATTERN,
+        _seeds_per_column(proteins, clusters),
+        threads,
     )
     return proteins, Clusters(
         clusters.starts, columns.profiles(threads), ProfileIndex(sketch(columns, threads), index), traits
@@ -98,6 +106,13 @@ def _traits(
         "lowest_identity": lowest,
     }
     return np.column_stack([traits[name] for name in TRAITS])
+
+
+def _seeds_per_column(proteins: Proteins, clusters: Partition) -> np.ndarray:
+    """A family's profiles have learnt from each other, and finding any of them finds the family."""
+    cluster, family = proteins.families_of(clusters.centres)
+    rarest = highest(cluster, 1 / np.bincount(family)[family], len(clusters.centres))
+    return np.clip(_SEEDS_PER_COLUMN * np.sqrt(_CROWD * rarest), _FEWEST_SEEDS, _SEEDS_PER_COLUMN)
 
 
 def _wanted(proteins: Proteins, clusters: Partition, columns: Columns) -> np.ndarray:

@@ -32,6 +32,7 @@ class _Chains(NamedTuple):
     newest: np.ndarray  # For each seed, its last link.
     links: np.ndarray  # A centre's turn, and the link before.
     counts: np.ndarray  # The seeds shared with each centre.
+    turns: np.ndarray  # Of the centres so far.
 
 
 def cluster(
@@ -51,6 +52,7 @@ def cluster(
         chains = _Chains(
             np.full(SEED_BASE ** _PATTERN.count("1"), -1, np.int32),
             np.empty((len(keys), 2), np.int32),
+            np.zeros(len(waiting), np.int32),
             np.zeros(len(waiting), np.int32),
         )
         _propose(_Seeded(keys, sequences.starts, representative), waiting, shared, chains, centre)
@@ -74,11 +76,11 @@ def cluster(
 @kernel
 def _propose(proteins: _Seeded, waiting: Given, shared: float, chains: _Chains, centre: np.ndarray) -> None:
     """In order, each protein joins the centre that shares most seeds with it, or becomes a centre."""
-    (keys, starts, representative), (newest, links, counts) = proteins, chains
-    used = first_link = first_turn = 0
+    (keys, starts, representative), (newest, links, counts, turns) = proteins, chains
+    used = first_link = centres = 0
     for turn, protein in enumerate(waiting):
         if turn and representative[protein] != representative[waiting[turn - 1]]:
-            first_link, first_turn = used, turn
+            first_link, centres = used, 0
         own = keys[starts[protein] : starts[protein + 1]]
         for key in own:
             link = newest[key] if key != NO_SEED else -1
@@ -86,7 +88,7 @@ def _propose(proteins: _Seeded, waiting: Given, shared: float, chains: _Chains, 
                 counts[links[link, 0]] += 1
                 link = links[link, 1]
         best = 2 + shared * len(own)
-        for other in range(first_turn, turn):
+        for other in turns[:centres]:
             if counts[other]:
                 length = starts[waiting[other] + 1] - starts[waiting[other]]
                 beyond_chance = counts[other] - length * len(own) / _CELLS_FOR_CHANCE
@@ -94,6 +96,7 @@ def _propose(proteins: _Seeded, waiting: Given, shared: float, chains: _Chains, 
                     best, centre[protein] = beyond_chance, waiting[other]
                 counts[other] = 0
         if centre[protein] == protein:
+            turns[centres], centres = turn, centres + 1
             for key in own:
                 if key != NO_SEED and (newest[key] < first_link or links[newest[key], 0] != turn):
                     links[used, 0], links[used, 1], newest[key] = turn, newest[key], used

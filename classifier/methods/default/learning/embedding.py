@@ -1,11 +1,11 @@
-"""The seed index, the projection matrix and the reference's vectors."""
+"""The projection matrix and the reference's vectors."""
 
 import numpy as np
 
 from classifier.align.fingerprints import lots
-from classifier.align.seeds import masked, seed_buckets
+from classifier.align.seeds import masked
 from classifier.compiled.kpca import fit_projection
-from classifier.core.ragged import ranks
+from classifier.core.ragged import Index, ranks
 from classifier.core.references import Family
 from classifier.core.sequences import Sequences
 from classifier.core.threads import in_parts
@@ -14,24 +14,23 @@ from classifier.methods.default.searching.votes import Voters, similarity, vote
 from classifier.methods.vectors import directions
 from classifier.model.engines import Embedding
 from classifier.model.proteins import Proteins
-from classifier.profiles.indexing import invert
 
 _REPRESENTATIVES = 2000  # In the kernel matrix. Smaller ones count as unlike all others.
 _SPEAKERS = 8  # How many members stand for a representative in the kernel matrix.
 _SPEAKER_LOT = 10
 _ROW_ENTRIES = 200
-_BUCKET_BITS = 20, 24  # The fewest and the most, of a key of the seed index.
 _RIDGE = 0.3  # Keeps the slight differences between close classes from being blown up.
 
 
 def learn_embedding(
-    proteins: Proteins, prints: np.ndarray, families: list[Family], threads: int | None
+    proteins: Proteins,
+    index: tuple[Index, np.ndarray],
+    prints: np.ndarray,
+    families: list[Family],
+    threads: int | None,
 ) -> tuple[Embedding, np.ndarray]:
     """The embedding, and the reference's vectors in it."""
-    sequences = proteins.sequences
-    buckets = 1 << int(np.clip(len(sequences.letters).bit_length() - 1, *_BUCKET_BITS))
-    seeds = invert(*seed_buckets(masked(sequences), buckets), buckets)
-    voters = Voters.of(proteins, seeds, np.zeros(proteins.size, bool))
+    sequences, voters = proteins.sequences, Voters(*index, np.zeros(proteins.size, bool))
     sizes = np.bincount(proteins.representative)
     own = (proteins.own_domains(first)["family"].tolist() for first in sizes.cumsum() - sizes)
     names = [sorted({families[number].id for number in each if number < len(families)}) for each in own]
@@ -44,7 +43,7 @@ def learn_embedding(
     # representative, and turned onto the components, so that it changes little as a reference grows.
     mixing = (matrix / np.linalg.norm(matrix, axis=0)).T @ projection[largest]
     projection[largest] = matrix @ mixing
-    embedding = Embedding(seeds, projection, (offset @ mixing).astype(np.float32))
+    embedding = Embedding(*index, projection, (offset @ mixing).astype(np.float32))
     vectors = in_parts(
         lambda part: embed(voters, embedding, sequences.take(part)), sequences.lengths, threads
     )
@@ -55,7 +54,7 @@ def _kernel_matrix(
     proteins: Sequences, prints: np.ndarray, voters: Voters, representatives: np.ndarray, threads: int | None
 ) -> np.ndarray:
     """Two representatives are as similar as their members are to the other, on average."""
-    theirs, size = voters.representative, len(representatives)
+    theirs, size = voters.proteins["representative"], len(representatives)
     place = np.full(theirs[-1] + 2, size)  # Other representatives, and -1, go to a spare column.
     place[representatives] = np.arange(size)
     order = np.lexsort((lots(prints, _SPEAKER_LOT), theirs))

@@ -7,7 +7,7 @@ import numpy as np
 
 from classifier.core.ragged import highest
 from classifier.core.sequences import Sequences
-from classifier.methods.default.searching.calls import PLAIN_BITS, untangled
+from classifier.methods.default.searching.calls import PLAIN_BITS
 from classifier.methods.default.searching.candidates import find_candidates
 from classifier.methods.default.searching.database import Database
 from classifier.methods.default.searching.features import Features, describe
@@ -21,7 +21,6 @@ NOTE = np.dtype(
         ("sister", "?"),  # The query's families are hidden, and it has a plain hit in another.
         ("typical", "?"),  # It was held out at random, and its families are not.
         ("plain", "?"),  # The candidate is what a search for the best hit would answer.
-        ("discount", "<f8"),
         ("lot", "<f8"),  # The query's.
     ]
 )
@@ -78,7 +77,6 @@ def lesson_of(database: Database, trial: Trial) -> Lesson:
     notes["right"] = [family in trial.queries[query].families for query, family in pairs]
     notes["plain"] = leading(candidates) & (bits >= np.maximum(best[candidates.query], PLAIN_BITS))
     notes["plain"] &= candidates.family != database.hierarchy.outsider
-    notes["discount"] = untangled(features, candidates)
     return Lesson(
         Examples(compact(features), notes),
         Examples(compact(wider.features), noted(candidates.query[wider.candidate], wider.number)),

@@ -43,9 +43,7 @@ def learn_confidence(lessons: list[Lesson], functional: bool, threads: int | Non
     identity = examples.features["identity"][found]
     reach = float(np.quantile(identity, _BEYOND_REACH)) if len(identity) >= _ENOUGH_MEMBERS else 0.0
     reach = max(reach * (reach >= _TIGHT), _FUNCTIONAL_REACH * functional)
-    confidence = (chance(unseen[found]) * notes["discount"][found] * within_reach(identity, reach))[
-        identity >= reach
-    ]
+    confidence = (chance(unseen[found]) * within_reach(identity, reach))[identity >= reach]
     return Confidence(network, wider, np.array([_plain_threshold(confidence)]), np.array([reach]))
 
 

@@ -17,6 +17,7 @@ from classifier.core.references import Family
 from classifier.methods.default.learning.arbitration import gather_cases, teach, untaught_arbiter
 from classifier.methods.default.learning.cluster_profiles import are_functional, learn_profiles
 from classifier.methods.default.learning.clusters import cluster
+from classifier.methods.default.learning.copies import index_seeds
 from classifier.methods.default.learning.embedding import learn_embedding
 from classifier.methods.default.learning.examples import gather_lessons, lesson_of
 from classifier.methods.default.learning.network import learn_confidence
@@ -124,7 +125,9 @@ def _build(
         proteins, partition, prints, held_out, hierarchy.outsider, threads, progress
     )
     progress("Fitting the kernel PCA", 0.83)
-    embedding, vectors = learn_embedding(proteins, prints, families, threads)
+    embedding, vectors = learn_embedding(
+        proteins, index_seeds(proteins, partition.of_protein, lone), prints, families, threads
+    )
     order = np.argsort(prints, kind="stable")
     twins = Twins(prints[order], order.astype(np.int32))
     examiner, trials = Examiner(proteins), []

@@ -9,7 +9,7 @@ from classifier.core.ragged import expand, ranks
 from classifier.methods.default.searching.candidates import Candidates
 from classifier.methods.default.searching.confidence import chances
 from classifier.methods.default.searching.database import Database
-from classifier.methods.default.searching.features import Features, describe
+from classifier.methods.default.searching.features import describe
 from classifier.methods.default.searching.matches import Matches
 from classifier.methods.default.searching.wider import find_wider
 from classifier.methods.odds import chance
@@ -35,6 +35,7 @@ DRAFT = np.dtype(
 )
 """A call, with what it rests on."""
 
+_MANY_FAMILIES = 2500, 10_000  # Between these, the usual threshold falls to the next.
 _FURTHER_THRESHOLD = 0.4  # For more families of a protein that has one.
 _BEATEN_THRESHOLD = 0.8  # For one that a rival is more confident of.
 _REST_THRESHOLD = 0.6  # On what is left of it.
@@ -43,7 +44,6 @@ _CLAN_THRESHOLD = 0.9
 _NEAR_MISS = 0.1  # Candidates from here on are kept as contenders.
 _MOST_SISTERS = 6
 _REPEAT_COVERAGE = 0.5
-_TANGLED_COVERAGE, _TANGLED_DISCOUNT = 0.7, 3  # Where families share one range, a part could be any of them.
 _SPREAD = 0.03  # Of identity, over which the confidence fades at a model's reach.
 
 
@@ -67,8 +67,10 @@ def draft_calls(
     """`whole` says that the queries are whole proteins, and not what earlier calls left of them."""
     features = describe(database, matches, candidates)
     within = within_reach(features["identity"], judge.reach[0])
-    confidence = (chances(judge.family, features) * within * untangled(features, candidates)).round(3)
-    threshold = THRESHOLD[options.sensitive] if whole else _REST_THRESHOLD
+    confidence = (chances(judge.family, features) * within).round(3)
+    threshold = min(
+        THRESHOLD[options.sensitive] if whole else _REST_THRESHOLD, _usual_threshold(database, judge)
+    )
     real = candidates.family != database.hierarchy.outsider
     assigned = real & _passing(
         candidates, confidence, real, threshold, judge.plain_threshold[0], options, whole
@@ -107,14 +109,17 @@ def draft_calls(
     return _drafts(database, matches, candidates, np.concatenate([kept, stood_for]), verdict)
 
 
+def _usual_threshold(database: Database, judge: Confidence) -> float:
+    """The more families a model has, the fewer queries are of none, and the less it need fear a guess."""
+    if judge.reach[0]:  # Many close classes are not many kinds of protein.
+        return THRESHOLD[False]
+    families = np.log(max(database.hierarchy.outsider, 1))
+    return float(np.interp(families, np.log(_MANY_FAMILIES), (THRESHOLD[False], _FURTHER_THRESHOLD)))
+
+
 def within_reach(identity: np.ndarray, reach: float) -> np.ndarray:
     """Where classes are narrower than homology, a protein further away than members are is no member."""
     return chance((identity - reach) / _SPREAD) if reach else np.ones(len(identity))
-
-
-def untangled(features: Features, candidates: Candidates) -> np.ndarray:
-    partial = candidates.claims.covered[candidates.claim] < _TANGLED_COVERAGE
-    return 1 / np.where(features["tangled_range"] & partial, _TANGLED_DISCOUNT, 1)
 
 
 def _passing(

@@ -57,7 +57,7 @@ class Database:
 
     @cached_property
     def voters(self) -> Voters:
-        return Voters.of(self.proteins, self.embedding.seeds, self.hidden)
+        return Voters(self.embedding.seeds, self.embedding.voters, self.hidden)
 
     @cached_property
     def centres(self) -> np.ndarray:

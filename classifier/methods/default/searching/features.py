@@ -20,12 +20,13 @@ ESTIMATE = "estimate"
 CEILING = "ceiling"
 """The log-odds that no other figure can lift an alignment above, since chance gives its score too often."""
 
-_BENEFIT = 1.5  # How far that lies above the rule of thumb.
+_BENEFIT = 1.7  # How far that lies above the rule of thumb.
 _EVEN_STRENGTH = 0.7  # The odds of being related are even at 40 bits,
 _STEEPNESS = 6  # and 99 to 1 at 87.
 _CERTAIN = 6  # The rule claims no higher log-odds, so that the network has little to undo for a sister class.
 # A short match that stops where both proteins go on is a shared tag or motif, and no shared domain.
 _LEAST_REACH, _LONGEST_MOTIF, _MOTIF_PENALTY = 0.6, 100, 20
+_TANGLED_COVERAGE, _TANGLED_ODDS = 0.7, -1  # Where families share one range, a part could be any of them.
 _BITS_PER_DIFFERENCE = 4  # Roughly what one changed residue costs.
 _BITS_PER_IDENTITY = 2  # And what an unchanged one earns.
 _SHARPNESS = 10  # An alignment with 10% fewer bits than the best has a third of its say.
@@ -51,8 +52,10 @@ def describe(database: Database, matches: Matches, candidates: Candidates) -> Fe
     related = _STEEPNESS * (strengths[best] - _EVEN_STRENGTH)
     related -= _MOTIF_PENALTY * motif * np.maximum(_LEAST_REACH - claims.reach[best], 0)
     related = np.minimum(related, _CERTAIN)
+    partial = domain["tangled"] & (claims.covered[best] < _TANGLED_COVERAGE)
     return {
-        ESTIMATE: both_hold(related, contest["ahead"]),
+        ESTIMATE: both_hold(np.where(partial, np.minimum(related, _TANGLED_ODDS), related), contest["ahead"]),
+        "partly_tangled": partial,
         "related": related,
         CEILING: _STEEPNESS * (about_claims["whole_strength"][best] - _EVEN_STRENGTH) + _BENEFIT,
         **contest,

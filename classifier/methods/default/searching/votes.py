@@ -14,7 +14,6 @@ from classifier.compiled.nearest import keep_best
 from classifier.compiled.simd import prefetch
 from classifier.core.ragged import Index
 from classifier.core.sequences import Sequences
-from classifier.model.proteins import Proteins
 
 SHORTLIST = 16
 
@@ -27,13 +26,8 @@ _HIGHEST_COUNT = np.iinfo(np.uint16).max
 
 class Voters(NamedTuple):
     seeds: Index  # Of protein numbers.
-    starts: np.ndarray  # Of the proteins' residues.
-    representative: np.ndarray  # Each protein's.
+    proteins: np.ndarray  # VOTER
     hidden: np.ndarray
-
-    @classmethod
-    def of(cls, proteins: Proteins, seeds: Index, hidden: np.ndarray) -> "Voters":
-        return cls(seeds, proteins.sequences.starts, proteins.representative, hidden)
 
 
 @writable
@@ -56,7 +50,7 @@ class Votes(NamedTuple):
 
 def vote(queries: Sequences, voters: Voters, projection: np.ndarray, representatives: int = 3) -> Votes:
     """`queries` are masked. `projection` has a row for each representative."""
-    size, proteins = queries.size, len(voters.representative)
+    size, proteins = queries.size, len(voters.proteins)
     votes = Votes(
         np.full((size, SHORTLIST), -1),
         np.zeros((size, SHORTLIST)),
@@ -101,19 +95,23 @@ def _vote(queries: Buckets, voters: Voters, projection: Given, tally: _Tally, vo
                 found += count == zero + 2
         chance = _CHANCE_PER_RESIDUE * (stop - first)
         for protein in voted[:found]:
-            prefetch(voters.starts, protein)
-            prefetch(voters.representative, protein)
+            prefetch(voters.proteins, protein)
         for protein in voted[:found]:
-            count = counts[protein] - zero
+            voter, count = voters.proteins[protein], counts[protein] - zero
             most = max(most, count)
             if not voters.hidden[protein]:
-                score = count - chance * (voters.starts[protein + 1] - voters.starts[protein])
+                score = count - chance * voter.length
+                if voter.leader >= 0:
+                    # Where the two differ, the query has the leader's seeds or the copy's, as often as
+                    # it has the leader's elsewhere.
+                    inherited = max(counts[voter.leader] - zero, 0)
+                    score += inherited - max((inherited + count) * voter.lacks - count, 0)
                 if score >= protein_scores[query, -1]:
                     keep_best(proteins[query], protein_scores[query], np.int64(protein), score)
-                best[voters.representative[protein]] = max(best[voters.representative[protein]], score)
+                best[voter.representative] = max(best[voter.representative], score)
         row = rows[query]
         for protein in voted[:found]:
-            theirs = np.int64(voters.representative[protein])
+            theirs = np.int64(voters.proteins[protein].representative)
             score, best[theirs] = best[theirs], 0
             if score > 1:
                 keep_best(representatives[query], representative_scores[query], theirs, score)
