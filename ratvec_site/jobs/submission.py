@@ -3,6 +3,7 @@
 import io
 import logging
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import IO, Any, cast
@@ -21,6 +22,8 @@ from ratvec_site.jobs.models import RECEIVING, Job, Lane, Sample, Status
 from ratvec_site.jobs.uploads import Upload, default_name
 from ratvec_site.leases import State
 from ratvec_site.refusals import KeyReused, TooMany, Unavailable
+
+READING_SECONDS = 10  # That a request may spend on reading small samples.
 
 # Reading takes memory, so few do it at once. Small uploads do not wait for large ones.
 _SMALL = 250_000
@@ -96,28 +99,35 @@ def _begin(job: Job, model: str) -> None:
 
 
 def _receive(job: Job, uploads: list[Upload]) -> list[Sample]:
-    """A lone file of proteins is read now, and so refused at once. Any others are stored for the workers."""
     inputs = [(upload.file_name, io.BufferedReader(upload)) for upload in uploads]
     scratch, rows = settings.FILE_UPLOAD_TEMP_DIR, []
     with samples.open_samples(inputs, job.options, scratch=scratch, max_unpacked=limits.MAX_BYTES) as found:
+        end = time.monotonic() + READING_SECONDS
         for position, each in enumerate(found):
             rows.append(row := Sample(job=job, position=position, name=each.name, kind=each.kind))
+            if position:
+                turns.take()
+            if each.error:
+                vars(row).update(reading.refused(each.error), state=State.DONE)
+                continue
             with each.open() as file:
-                if each.error:
-                    vars(row).update(reading.refused(each.error), state=State.DONE)
-                elif len(found) == 1 and each.kind == "proteins":
-                    outcome = reading.read(row, io.BufferedReader(Upload(file)))
-                    vars(row).update(outcome.fields, state=State.DONE)
-                    job.bytes += outcome.size
-                else:
-                    turns.take()
-                    upload = Upload(file)
-                    row.input_file = storage.files.save(
-                        f"{job.prefix}/{position}.input", cast(IO[bytes], upload)
-                    )
-                    row.size = upload.size
-                    job.bytes += row.size
+                upload = Upload(file)
+                # A lone file is refused at once, and a small one is read sooner than it is made a step.
+                now = len(found) == 1 or (upload.size <= _SMALL and time.monotonic() < end)
+                (_read if now and each.kind == "proteins" else _leave_to_workers)(row, upload)
     return rows
+
+
+def _read(row: Sample, upload: Upload) -> None:
+    outcome = reading.read(row, io.BufferedReader(upload))
+    vars(row).update(outcome.fields, state=State.DONE)
+    row.job.bytes += outcome.size
+
+
+def _leave_to_workers(row: Sample, upload: Upload) -> None:
+    row.input_file = storage.files.save(f"{row.job.prefix}/{row.position}.input", cast(IO[bytes], upload))
+    row.size = upload.size
+    row.job.bytes += row.size
 
 
 @transaction.atomic

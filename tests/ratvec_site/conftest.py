@@ -88,6 +88,12 @@ def tiny_chunks(monkeypatch):
     monkeypatch.setattr("ratvec_site.jobs.reading.CHUNK_RESIDUES", 1)
 
 
+@pytest.fixture
+def workers_read(monkeypatch):
+    """Even the smallest of several samples is a step."""
+    monkeypatch.setattr("ratvec_site.jobs.submission.READING_SECONDS", 0)
+
+
 @pytest.fixture(scope="session")
 def proteins(small_reference):
     """Call it for FASTA of so many proteins, named p1, p2 and so on."""

@@ -28,7 +28,7 @@ def test_long_headers_count_though_they_are_few_proteins(submit, settings, data_
     assert list(data_folder.glob("jobs/*")) == [data_folder / first.prefix]
 
 
-def test_a_job_that_outgrows_the_quota_fails_until_there_is_room(submit, work, proteins, alice):
+def test_a_job_that_outgrows_the_quota_fails_until_there_is_room(submit, work, proteins, alice, workers_read):
     Quota.objects.create(user=alice, stored_proteins=5)
     earlier, job = submit(proteins(2), alice), submit({"a.faa": proteins(2), "b.faa": proteins(2)}, alice)
     work()

@@ -11,6 +11,8 @@ from ratvec_site.jobs import operations, queue, reading, results
 from ratvec_site.jobs.models import Job, Sample
 from worker import tasks
 
+pytestmark = pytest.mark.usefixtures("workers_read")
+
 
 def downloaded(job, format="tsv"):
     job.refresh_from_db()
@@ -81,6 +83,15 @@ def test_a_job_chosen_just_before_its_last_sample_was_read_still_ends(submit, pr
     chunk.job = job  # As it was then.
     tasks._run(chunk)
     assert Job.objects.get().status == "finished"
+
+
+def test_small_files_of_proteins_need_no_step_and_give_the_same(submit, work, files, monkeypatch):
+    by_workers = submit(files)
+    monkeypatch.setattr("ratvec_site.jobs.submission.READING_SECONDS", 60)
+    job = submit(files)
+    assert [sample.name for sample in job.samples.filter(state="waiting")] == ["b", "cut"]  # Too large.
+    work()
+    assert downloaded(job) == downloaded(by_workers)
 
 
 def test_an_archive_is_its_files(submit, work, files):
