@@ -38,6 +38,7 @@ def ids(response):
     return [(entry["row"].sample, entry["row"].id) for entry in response.context["entries"]]
 
 
+@pytest.mark.usefixtures("workers_read")
 def test_each_input_has_a_row_that_says_what_it_was_taken_for(client, submit, work, fasta, contig):
     url = submit({"a.faa": fasta(TRX, DHFR, TRX), "blank.faa": b"", "c.fna": contig(4)}).get_absolute_url()
     tasks.run_next()
