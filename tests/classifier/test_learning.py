@@ -31,7 +31,7 @@ def test_a_profile_learns_what_its_members_have_where_its_centre_differs():
     assert clusters.profiles.centres.size == 1
     scores = clusters.profiles.scores[:-32].reshape(LETTERS, -1)[:, 32:]
     usual, own = CODE[list(ancestor.encode())], CODE[clusters.profiles.centres.letters]
-    differing = np.flatnonzero(usual != own)
+    differing = np.flatnonzero((usual != own)[3:-3]) + 3  # A local alignment stops short of a changed end.
     assert (
         len(differing) > 20
         and (scores[usual[differing], differing] > scores[own[differing], differing]).all()

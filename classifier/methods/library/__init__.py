@@ -30,7 +30,7 @@ class Search:
         domains = standing(search.search(self.library, queries, options.sensitive))
         table, calls = domains.table, np.zeros(len(domains.table), CALL)
         calls["record"], calls["family"] = table["query"], self.shelf.families[table["profile"]]
-        calls["start"], calls["end"], calls["exact"] = table["start"], table["end"], True
+        calls["start"], calls["end"], calls["exact"] = table["query_start"], table["query_end"], True
         calls["confidence"] = chance(match_odds(table)).round(3)
         # `conclude` holds the calls to the user's own threshold, if there is one.
         calls["assigned"], calls["clan"] = (

@@ -54,8 +54,11 @@ def hear(
     )
     table, matched = domains.table, np.zeros(len(domains.table), DRAFT)
     matched["record"], matched["family"] = table["query"], arbiter.shelf.families[table["profile"]]
-    for name in ("start", "end", "bits"):
-        matched[name] = table[name]
+    matched["start"], matched["end"], matched["bits"] = (
+        table["query_start"],
+        table["query_end"],
+        table["bits"],
+    )
     matched["assigned"], matched["exact"], matched["match"] = table["passes"], True, np.arange(len(table))
     matched["centres"], matched["alignment"] = arbiter.centres[table["profile"]], -1
     matched["protein"] = matched["centres"][:, 0]
@@ -85,14 +88,16 @@ def hear(
 
     # A neighbour and a profile that want the same residues for different families.
     one, other = same_record(calls, table["query"])
-    shared = overlap(calls["start"][one], calls["end"][one], table["start"][other], table["end"][other])
-    shorter = np.minimum((calls["end"] - calls["start"])[one], (table["end"] - table["start"])[other])
+    shared = overlap(calls["start"][one], calls["end"][one], matched["start"][other], matched["end"][other])
+    shorter = np.minimum((calls["end"] - calls["start"])[one], (matched["end"] - matched["start"])[other])
     clash = (2 * shared > shorter) & table["passes"][other] & ~passes[theirs[one]]
     clash[clash] = ~database.belong(calls["protein"][one[clash]], matched["family"][other[clash]])
     one, other = one[clash], other[clash]
     # Bits are compared on the residues that they share.
     ratio = calls["bits"][one] / (calls["end"] - calls["start"])[one]
-    ratio = np.maximum(ratio, 0.01) / np.maximum(table["bits"] / (table["end"] - table["start"]), 0.01)[other]
+    ratio = (
+        np.maximum(ratio, 0.01) / np.maximum(table["bits"] / (matched["end"] - matched["start"]), 0.01)[other]
+    )
     dissent = highest(ours[other], calls["confidence"][one] * np.clip(ratio - _EVEN_RATIO, 0, 1), len(keys))
     eclipse = highest(theirs[one], np.clip(1 / ratio - _EVEN_RATIO, 0, 1), len(keys))
 
