@@ -67,7 +67,7 @@ def hmmsearch(library: Path, queries: Path) -> tuple[float, Bounds]:
     options = "--cut_ga", "--noali", "-o", "/dev/null", "--domtblout", out, "--cpu", THREADS
     seconds = run("hmmsearch", *options, binary, queries).seconds
     for row in (line.split() for line in out.read_text().splitlines() if not line.startswith("#")):
-        found[row[0], row[4].split(".")[0]] |= {(int(row[17]), int(row[18])), (int(row[19]), int(row[20]))}
+        found[row[0], row[4].split(".")[0]].add((int(row[17]), int(row[18])))
     return seconds, found
 
 
@@ -84,7 +84,7 @@ def ratvec(model: Path, queries: Path) -> tuple[float, Bounds]:
 
 
 def compare(name: str, ours: tuple[float, Bounds], theirs: tuple[float, Bounds]) -> None:
-    """Bounds are exact if they are those of one of hmmsearch's alignments or envelopes."""
+    """Bounds are exact if they are those of one of hmmsearch's alignments, which InterProScan reports."""
     (seconds, found), (their_seconds, wanted) = ours, theirs
     both = found.keys() & wanted.keys()
     exact = np.mean([bounds in wanted[pair] for pair in both for bounds in found[pair]])

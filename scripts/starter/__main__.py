@@ -21,7 +21,6 @@ _ROOT = Path(__file__).parents[2]
 # A few proteins of each 30%-identity cluster of Swiss-Prot, which the tests use too. Only their ids are read.
 _SAMPLE = _ROOT / "tests" / "reference" / "reference.fasta.xz"
 _LONGEST = 2500  # Longer proteins are kept only for a family that has no shorter one.
-_VAGUE_TERMS = {"GO:0003674", "GO:0005575", "GO:0008150", "GO:0005515"}  # The roots, and "protein binding".
 
 
 def main() -> None:
@@ -39,34 +38,25 @@ def main() -> None:
         for accession, gene in sources.human_genes(args.folder).items()
         if accession in sequences
     }
-    labels = choose(sequences, genes, hmms, args.folder)
-
-    def specific(own: Iterable[str]) -> str:
-        current = {term for term in own if term in ontology.names} - _VAGUE_TERMS
-        return ";".join(sorted(current.difference(*(ontology.ancestors[term] for term in current))))
+    go = {accession: ontology.specific(terms[accession]) for accession in sequences}
+    enzymes = {accession: name for accession in sequences if (name := ontology.enzyme(go[accession]))}
+    labels = choose(sequences, genes, enzymes, hmms, args.folder)
 
     proteins = []
     # Relatives side by side compress better.
     for accession in sorted(labels, key=lambda a: (sorted({label.family for label in labels[a]}), a)):
         gene = genes.get(accession)
-        names = (gene.name, gene.symbol, "Homo sapiens", ";".join(gene.ec)) if gene else ("",) * 4
-        proteins.append((accession, *names, specific(terms[accession]), sequences[accession]))
+        names = [enzymes.get(accession, ""), "", "", ""]
+        if gene:
+            names = [gene.name, gene.symbol, "Homo sapiens", ";".join(gene.ec)]
+        proteins.append((accession, *names, go[accession], sequences[accession]))
     families = []
     for key in sorted({*hmms, *(label.family for own in labels.values() for label in own)}):
         entry = entries.get(key, {"accession": "", "name": "", "go_terms": []})
-        family, go = (
-            named.get(key, Family(key, entry["name"])),
-            (term["accession"] for term in entry["go_terms"]),
-        )
-        families.append(
-            (key, family.name, family.description, entry["accession"], entry["name"], specific(go))
-        )
-    used = {
-        term
-        for go in (*(p[-2] for p in proteins), *(f[-1] for f in families))
-        for term in go.split(";")
-        if go
-    }
+        family = named.get(key, Family(key, entry["name"]))
+        own = ontology.specific(term["accession"] for term in entry["go_terms"])
+        families.append((key, family.name, family.description, entry["accession"], entry["name"], own))
+    used = set(";".join([*(go[a] for a in labels), *(family[-1] for family in families)]).split(";")) - {""}
 
     domains = (
         (accession, family, start or "", end or "")
@@ -86,7 +76,11 @@ def main() -> None:
 
 
 def choose(
-    sequences: dict[str, str], genes: dict[str, sources.Gene], hmms: dict[str, Any], folder: Path
+    sequences: dict[str, str],
+    genes: dict[str, sources.Gene],
+    enzymes: dict[str, str],
+    hmms: dict[str, Any],
+    folder: Path,
 ) -> dict[str, list[Label]]:
     """The labels of each protein that is kept. A known non-member has none."""
     shortest = {
@@ -101,7 +95,7 @@ def choose(
 
     # A family without a profile is known only by its proteins, so it needs them from other species too.
     unprofiled = {a: sequences[a] for a in humans if genes[a].families - hmms.keys()}
-    orthologues = choosing.find_orthologues(unprofiled, others, folder)
+    orthologues, resembling = choosing.find_orthologues(unprofiled, others, folder)
     listed = {a: genes[a].families for a in humans if genes[a].families}
     published = choosing.without_strays(listed, sequences, folder)
     spread = choosing.spread_orthologues(orthologues, published)
@@ -117,8 +111,11 @@ def choose(
     labels = labelled({*humans, *spread, *(a for a in sample if a in usable and usable[a] not in taken)})
     matches = choosing.match_profiles(choosing.lacking_members(hmms, labels.values()), others)
     labels |= labelled(set(choosing.clear_members(matches)) - labels.keys())
-    # Only a human protein can be known to have no family.
-    return {a: own for a, own in labels.items() if own or (a in genes and not genes[a].families)}
+    named = set(choosing.one_for_each({a: enzymes[a] for a in enzymes.keys() & others.keys()}))
+    labels |= labelled(named - labels.keys())
+    # A protein without a match may be of a family that has no profile, unless it is like none of theirs.
+    outsiders = {a for a in humans if not genes[a].families} | (named - resembling)
+    return {accession: own for accession, own in labels.items() if own or accession in outsiders}
 
 
 def rounded(hmm: Any) -> Any:

@@ -3,7 +3,7 @@
 import subprocess
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +49,11 @@ def in_drawn_order(accessions: Iterable[str]) -> list[str]:
     return sorted(accessions, key=lambda accession: (zlib.crc32(accession.encode()), accession))
 
 
+def one_for_each(kinds: Mapping[str, Hashable]) -> list[str]:
+    """Of accessions with their kinds."""
+    return list({kinds[accession]: accession for accession in reversed(in_drawn_order(kinds))}.values())
+
+
 def match_profiles(hmms: dict[str, Any], sequences: dict[str, str]) -> dict[str, list[Match]]:
     """No source gives clans, so all profiles compete for residues."""
     library, families, accessions = prepare(hmms, np.zeros(len(hmms))), list(hmms), list(sequences)
@@ -89,14 +94,17 @@ def _covers(span: int, sequence: str, rule: tuple[float, int]) -> bool:
     return span >= max(rule[0] * len(sequence), len(sequence) - rule[1])
 
 
-def find_orthologues(humans: dict[str, str], others: dict[str, str], folder: Path) -> dict[str, Orthologue]:
-    """For each of `others` that aligns with a human protein from end to end, the best such."""
+def find_orthologues(
+    humans: dict[str, str], others: dict[str, str], folder: Path
+) -> tuple[dict[str, Orthologue], set[str]]:
+    """The best human protein that each of `others` aligns with from end to end; and all that align at all."""
     found: dict[str, Orthologue] = {}
-    for human, other, identity, span, other_span in _hits(humans, others, folder / "orthologues.tsv"):
+    hits = _hits(humans, others, folder / "orthologues.tsv")
+    for human, other, identity, span, other_span in hits:
         whole = _covers(span, humans[human], _END_TO_END) and _covers(other_span, others[other], _END_TO_END)
         if whole and identity >= _LEAST_IDENTITY:
             found.setdefault(other, Orthologue(human, identity))
-    return found
+    return found, {hit.target for hit in hits}
 
 
 def without_strays(
@@ -121,12 +129,13 @@ def without_strays(
 
 def spread_orthologues(orthologues: dict[str, Orthologue], families: dict[str, frozenset[str]]) -> list[str]:
     """For each set of families that a human protein has, one orthologue from each step of identity."""
-    chosen: dict[tuple[frozenset[str], int], str] = {}
-    for accession in in_drawn_order(orthologues):
-        human, identity = orthologues[accession]
-        if identity < _IDENTITY_STEPS[-1]:
-            chosen.setdefault((families[human], int(np.searchsorted(_IDENTITY_STEPS, identity))), accession)
-    return list(chosen.values())
+    return one_for_each(
+        {
+            accession: (families[human], int(np.searchsorted(_IDENTITY_STEPS, identity)))
+            for accession, (human, identity) in orthologues.items()
+            if identity < _IDENTITY_STEPS[-1]
+        }
+    )
 
 
 def lacking_members(hmms: dict[str, Any], labels: Iterable[list[Label]]) -> dict[str, Any]:
