@@ -30,6 +30,7 @@ _SWISSPROT = "usr/share/metastudent-data/dataset_201401"
 _GENES = "usr/lib/R/site-library/org.Hs.eg.db/extdata/org.Hs.eg.sqlite"
 _ONTOLOGY = "usr/lib/R/site-library/GO.db/extdata/GO.sqlite"
 _CATALYSIS = "GO:0003824"
+_ENZYME = re.compile(r".*(ase|zyme)\b.* activity")  # "ATP hydrolysis activity" names no protein.
 _VAGUE_TERMS = {"GO:0003674", "GO:0005575", "GO:0008150", "GO:0005515"}  # The roots, and "protein binding".
 _BLAST_LETTERS = b"-ABCDEFGHIKLMNPQRSTVWXYZU*OJ".ljust(256, b"X")
 
@@ -54,8 +55,8 @@ class Ontology(NamedTuple):
     def enzyme(self, terms: str) -> str:
         """Only human proteins come with names. One with a single, exact reaction goes by that."""
         own = [term for term in terms.split(";") if _CATALYSIS in self.ancestors[term]]
-        exact = len(own) == 1 and own[0] not in self.broad and self.names[own[0]].endswith(" activity")
-        return self.names[own[0]].removesuffix(" activity") if exact else ""
+        name = self.names[own[0]] if len(own) == 1 and own[0] not in self.broad else ""
+        return name.removesuffix(" activity") if _ENZYME.fullmatch(name) else ""
 
 
 def fetch(folder: Path) -> None:
