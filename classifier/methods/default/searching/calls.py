@@ -11,7 +11,7 @@ from classifier.methods.default.searching.confidence import chances
 from classifier.methods.default.searching.database import Database
 from classifier.methods.default.searching.features import describe
 from classifier.methods.default.searching.matches import Matches
-from classifier.methods.default.searching.wider import find_wider
+from classifier.methods.default.searching.wider import Wider, find_wider
 from classifier.methods.odds import chance
 from classifier.model.engines import Confidence
 from classifier.output.findings import CALL
@@ -35,7 +35,7 @@ DRAFT = np.dtype(
 )
 """A call, with what it rests on."""
 
-_MANY_FAMILIES = 2500, 10_000  # Between these, the usual threshold falls to the next.
+_MANY_FAMILIES, _LOWEST_USUAL = (2500, 10_000), 0.5  # Between these, the usual threshold falls to that.
 _FURTHER_THRESHOLD = 0.4  # For more families of a protein that has one.
 _BEATEN_THRESHOLD = 0.8  # For one that a rival is more confident of.
 _REST_THRESHOLD = 0.6  # On what is left of it.
@@ -68,45 +68,61 @@ def draft_calls(
     features = describe(database, matches, candidates)
     within = within_reach(features["identity"], judge.reach[0])
     confidence = (chances(judge.family, features) * within).round(3)
-    threshold = min(
-        THRESHOLD[options.sensitive] if whole else _REST_THRESHOLD, _usual_threshold(database, judge)
-    )
-    real = candidates.family != database.hierarchy.outsider
-    assigned = real & _passing(
-        candidates, confidence, real, threshold, judge.plain_threshold[0], options, whole
-    )
-
     wider = find_wider(database, matches, candidates, features)
     sure = (chances(judge.wider, wider.features) * within[wider.candidate]).round(3)
     is_clan = wider.number > database.hierarchy.outsider
+
+    threshold = min(
+        THRESHOLD[options.sensitive] if whole else _REST_THRESHOLD, _usual_threshold(database, judge)
+    )
+    # A class with a parent need not be guessed at.
+    plain = (candidates.standing >= PLAIN_BITS) & whole
+    plain[wider.candidate[~is_clan]] = False
+    real = candidates.family != database.hierarchy.outsider
+    highest_needed = np.where(plain, judge.plain_threshold[0], 1)
+    assigned = real & _passing(candidates, confidence, real, threshold, highest_needed, options, whole)
     clan = assigned.copy()
     clan[wider.candidate[is_clan & (sure >= _CLAN_THRESHOLD)]] = True
-    # The narrowest sure parent stands in for sisters of which none is sure itself.
-    needed = THRESHOLD[False] if options.min_confidence is None else options.min_confidence
-    one, rival = candidates.rivals
-    settled = confidence >= (_SISTER_THRESHOLD if options.min_confidence is None else needed)
-    settled[one[settled[rival] & assigned[rival]]] = True
-    has_sister = np.bincount(wider.sisters[0], minlength=len(sure)) > 0
-    parents = np.flatnonzero(~is_clan & (sure >= needed) & has_sister & ~settled[wider.candidate])
-    parents = parents[ranks(wider.candidate[parents]) == 0]
-    under = np.isin(wider.sisters[0], parents)
+
+    parents = _standing_in(candidates, wider, np.where(is_clan, -1, sure), confidence, assigned, options)
+    stood_for, under = wider.candidate[parents], np.isin(wider.sisters[0], parents)
     entry, sister = wider.sisters[0][under], wider.sisters[1][under]
-    assigned[sister] = assigned[wider.candidate[parents]] = False
+    assigned[sister] = assigned[stood_for] = False
     order = np.lexsort((-candidates.standing[sister], entry))
     kept = assigned | (confidence >= _NEAR_MISS) | clan
-    kept[sister[order][ranks(entry[order]) < _MOST_SISTERS - 1]] = kept[wider.candidate[parents]] = True
+    kept[sister[order][ranks(entry[order]) < _MOST_SISTERS - 1]] = kept[stood_for] = True
     if whole:  # The best guess.
         order = np.lexsort((-candidates.standing, -confidence, candidates.query))
         kept[order[ranks(candidates.query) == 0]] = True
-
-    kept, stood_for = np.flatnonzero(kept), wider.candidate[parents]
     verdict = Verdict(
         np.concatenate([candidates.family[kept], wider.number[parents]]),
         np.concatenate([confidence[kept], sure[parents]]),
         np.concatenate([assigned[kept], np.ones(len(parents), bool)]),
         np.concatenate([clan[kept], np.ones(len(parents), bool)]),
     )
-    return _drafts(database, matches, candidates, np.concatenate([kept, stood_for]), verdict)
+    return _drafts(database, matches, candidates, np.concatenate([np.flatnonzero(kept), stood_for]), verdict)
+
+
+def _standing_in(
+    candidates: Candidates,
+    wider: Wider,
+    sure: np.ndarray,
+    confidence: np.ndarray,
+    assigned: np.ndarray,
+    options: Options,
+) -> np.ndarray:
+    """The entries of `wider` that become the answer: the narrowest sure parent, where no sister is sure."""
+    own = options.min_confidence
+    settled = assigned & (confidence >= (_SISTER_THRESHOLD if own is None else own))
+    one, rival = candidates.rivals
+    settled[one[settled[rival]]] = True
+    # A far ancestor, such as "resistance genes", must be borne out by several of its classes.
+    has_sister = np.bincount(wider.sisters[0], minlength=len(sure)) > 0
+    fitting = has_sister | ((ranks(wider.candidate) == 0) & ~assigned[wider.candidate])
+    parents = np.flatnonzero(
+        (sure >= (THRESHOLD[False] if own is None else own)) & fitting & ~settled[wider.candidate]
+    )
+    return parents[ranks(wider.candidate[parents]) == 0]
 
 
 def _usual_threshold(database: Database, judge: Confidence) -> float:
@@ -114,7 +130,7 @@ def _usual_threshold(database: Database, judge: Confidence) -> float:
     if judge.reach[0]:  # Many close classes are not many kinds of protein.
         return THRESHOLD[False]
     families = np.log(max(database.hierarchy.outsider, 1))
-    return float(np.interp(families, np.log(_MANY_FAMILIES), (THRESHOLD[False], _FURTHER_THRESHOLD)))
+    return float(np.interp(families, np.log(_MANY_FAMILIES), (THRESHOLD[False], _LOWEST_USUAL)))
 
 
 def within_reach(identity: np.ndarray, reach: float) -> np.ndarray:
@@ -127,7 +143,7 @@ def _passing(
     confidence: np.ndarray,
     real: np.ndarray,
     threshold: float,
-    plain_threshold: float,
+    highest_needed: np.ndarray,
     options: Options,
     whole: bool,
 ) -> np.ndarray:
@@ -137,7 +153,7 @@ def _passing(
     first = order[np.searchsorted(candidates.query, candidates.query)]
     needed = np.full(len(order), _FURTHER_THRESHOLD if whole else threshold)
     needed[first] = threshold
-    needed = np.where(bits >= PLAIN_BITS, np.minimum(needed, plain_threshold if whole else 1), needed)
+    needed = np.minimum(needed, highest_needed)
     if options.min_confidence is not None:
         needed[:] = options.min_confidence
     one, other = candidates.rivals
