@@ -119,7 +119,7 @@ def choose(
 
 
 def rounded(hmm: Any) -> Any:
-    """With eight bits to a probability, which moves a score by about 0.03 bits and halves the file."""
+    """With eight bits to a probability, so that the file packs well. A score moves by under 0.1 bits."""
     emissions, steps = np.asarray(hmm.match_emissions), np.asarray(hmm.transition_probabilities)
     for values in (emissions, steps):
         bits = values.view(np.uint32)
