@@ -138,7 +138,6 @@ def _links(results: Results) -> dict[str, list[tuple[int, Term, float]]]:
     names = results.model.terms
     entries: dict[str, str] = {}  # The names of InterPro's, which come with the families.
 
-    @cache
     def term(family: Family) -> Term:
         notes = dict(family.annotations)
         entries[notes.get("interpro", "")] = notes.get("interpro_name", "")
