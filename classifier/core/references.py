@@ -71,9 +71,8 @@ class Reference:
     """What a model is built from."""
 
     proteins: list[Protein]
-    families: dict[str, Family] = field(
-        default_factory=dict
-    )  # Only those of which more than the id is known.
+    # Only those of which more than the id is known.
+    families: dict[str, Family] = field(default_factory=dict)
     report: list[str] = field(default_factory=list)  # Duplicates, conflicts and what was left out.
     terms: dict[str, str] = field(default_factory=dict)  # The names of GO terms.
     hmms: dict[str, Any] = field(default_factory=dict)  # A library's profiles (pyhmmer's), by family.

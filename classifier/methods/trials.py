@@ -30,9 +30,8 @@ _PIECED_SHARE = 1 / 8  # Of the held-out proteins, for each of fusions and fragm
 _LONGEST = 3000
 _TELLING = 25  # How much of a domain makes a fragment a member of its family.
 _BATCH = 400
-_FOLD, _CLUSTER, _MEMBER, _STRANGER, _ARTEFACT, _PIECED, _KEPT_BACK, _SPARE = range(
-    8
-)  # What a lot is drawn for.
+# What a lot is drawn for.
+_FOLD, _CLUSTER, _MEMBER, _STRANGER, _ARTEFACT, _PIECED, _KEPT_BACK, _SPARE = range(8)
 
 Finding = TypeVar("Finding")
 View = TypeVar("View")

@@ -40,9 +40,8 @@ class Queries:
     ) -> None:
         self._options, self._cores, self._report = options, cores, report
         self._samples, self._closed = len(samples), False
-        self._spans: deque[tuple[int, int, int]] = (
-            deque()
-        )  # A sample's place, its first record and its count.
+        # A sample's place, its first record and its count.
+        self._spans: deque[tuple[int, int, int]] = deque()
         if len(samples) == 1:
             readings = iter([self._read(progress, samples[0])])
         else:

@@ -115,9 +115,8 @@ def _own_pattern(layout: Layout) -> Database | None:
     if not layout.header_pattern:
         return None
     try:
-        pattern = re.compile(
-            re.sub(r"^\^?>(?![?*])", "^", layout.header_pattern)
-        )  # Headers have lost the mark.
+        # Headers have lost the mark.
+        pattern = re.compile(re.sub(r"^\^?>(?![?*])", "^", layout.header_pattern))
     except (re.error, OverflowError) as error:
         raise InputError(f"The header pattern is no regular expression: {error}.") from None
     if not pattern.groupindex:

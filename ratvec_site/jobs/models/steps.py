@@ -62,9 +62,8 @@ class Chunk(JobStep):
     job = models.ForeignKey(Job, models.CASCADE, related_name="chunks", db_index=False)
     first = models.PositiveIntegerField()  # Record numbers, both inclusive.
     last = models.PositiveIntegerField()
-    input_file = models.CharField(
-        max_length=200
-    )  # Only of the first release. Now its samples have the files.
+    # Only of the first release. Now its samples have the files.
+    input_file = models.CharField(max_length=200)
     in_classifier = models.BooleanField(default=False)  # Whether its last attempt ended there.
     results_file = models.CharField(max_length=200, blank=True)
     table_file = models.CharField(max_length=200, blank=True)

@@ -19,10 +19,9 @@ from classifier.profiles.index import ProfileIndex
 from classifier.profiles.indexing import index_profiles, sketch
 
 _SEEDS_PER_COLUMN = 10
-_CROWD, _FEWEST_SEEDS = (
-    12,
-    4,
-)  # Clusters of a family, from which each gets fewer seeds, but not fewer than so.
+# Clusters of a family, from which each gets fewer seeds, but not fewer than so.
+_CROWD, _FEWEST_SEEDS = 12, 4
+_LARGE_INDEX = 15_000_000  # Columns. With fewer, the saving is not worth the remote members that it loses.
 _TEACHER_LOT = 11
 _EVIDENT_BITS = 30  # Of a relative that chance does not explain.
 _UNRELATED = 0.4  # A class is not one of homologues if fewer of its clusters align.
@@ -110,6 +109,8 @@ def _traits(
 
 def _seeds_per_column(proteins: Proteins, clusters: Partition) -> np.ndarray:
     """A family's profiles have learnt from each other, and finding any of them finds the family."""
+    if proteins.sequences.lengths[clusters.centres].sum() < _LARGE_INDEX:
+        return np.full(len(clusters.centres), _SEEDS_PER_COLUMN)
     cluster, family = proteins.families_of(clusters.centres)
     rarest = highest(cluster, 1 / np.bincount(family)[family], len(clusters.centres))
     return np.clip(_SEEDS_PER_COLUMN * np.sqrt(_CROWD * rarest), _FEWEST_SEEDS, _SEEDS_PER_COLUMN)

@@ -71,9 +71,8 @@ def learn(sources: Sources, threads: int | None, progress: Progress) -> Learnt:
     functional = are_functional(database.clusters)
 
     progress("Learning the confidence", 0.78)
-    lessons = [
-        lesson_of(database, Trial("artefact", database.hidden, frozenset(), []))
-    ]  # Names the features.
+    # Names the features.
+    lessons = [lesson_of(database, Trial("artefact", database.hidden, frozenset(), []))]
     for own, trials in builds:
         lessons += gather_lessons(own, [trial.part(_KEPT_BACK, 1) for trial in trials], threads)
     confidence = learn_confidence(lessons, functional, threads)
