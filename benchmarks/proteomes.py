@@ -8,11 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from benchmarks import datasets
+from benchmarks.hmmer import PROFILES, PROTEOMES
 from benchmarks.parts import PROGRAMS, USUAL, Parts, calibration_error, main, score
 from benchmarks.programs import Call, Reference
-from classifier.starter import starter_model
-
-PROTEOMES = "chlorobium", "adlercreutzia", "yeast"
 
 
 class Benchmarks(Parts):
@@ -35,14 +33,15 @@ class Benchmarks(Parts):
                 error = f"  calibration {calibration_error(entries, calls):.4f}" if "ratvec" in name else ""
                 print(f"      {name:26}{score(entries, calls)}{error}")
 
-    def starter(self) -> None:
-        (folder := self._work / "starter").mkdir(exist_ok=True)
-        (folder / "model").unlink(missing_ok=True)
-        (folder / "model").symlink_to(starter_model())
-        self._judge(Reference(self._set("typical"), folder), ("ratvec",))
-
     def swissprot(self) -> None:
         self._judge(self._swissprot, USUAL)
+
+    def with_library(self) -> None:
+        """The starter's 3,183 profiles as well."""
+        alone = self._swissprot
+        self._judge(
+            Reference(alone.entries, self._work / "with-library", (PROFILES, *alone.options)), ("ratvec",)
+        )
 
     def sensitive(self) -> None:
         self._judge(self._swissprot, tuple(name for name in PROGRAMS if "sensitive" in name))

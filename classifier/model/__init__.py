@@ -55,7 +55,9 @@ class Model:
             return cls(
                 manifest,
                 [
-                    f._replace(annotations=tuple((a, b) for a, b in f.annotations)) if f.annotations else f
+                    f
+                    if f.annotations == ()
+                    else f._replace(annotations=tuple((a, b) for a, b in f.annotations))
                     for f in families
                 ],
                 orjson.loads(arrays["terms"].tobytes()),

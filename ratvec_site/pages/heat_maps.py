@@ -166,9 +166,8 @@ def _branches(tree: Tree, pitch: float, sideways: bool) -> str:
     strokes = []
     for first, second, distance, _ in tree.joins.tolist():
         (a, from_a), (b, from_b) = nodes[int(first)], nodes[int(second)]
-        level = 2 + (TREE - 8) * (
-            1 - (distance / tallest) ** 0.5
-        )  # Or two species would flatten their strains.
+        # Or two species would flatten their strains.
+        level = 2 + (TREE - 8) * (1 - (distance / tallest) ** 0.5)
         nodes.append(((a + b) / 2, level))
         x, y = (from_a, a) if sideways else (a, from_a)
         strokes.append(f"M{x:.1f} {y:.1f}{across}{level:.1f}{along}{b:.1f}{across}{from_b:.1f}")

@@ -25,6 +25,12 @@ def test_a_model_holds_its_reference(small_model, small_reference):
     assert stored == set(small_reference.proteins)
 
 
+def test_families_come_back_as_they_were_stored_with_annotations_or_without(small_model):
+    families = [small_model.families[0]._replace(annotations=(("go", "GO:1"),)), *small_model.families[1:]]
+    stored = replace(small_model, families=families).arrays()
+    assert Model.assemble(small_model.manifest, stored).families == families
+
+
 def test_a_model_does_not_depend_on_input_order_or_threads(small_model, small_reference):
     again = build(Reference(small_reference.proteins[::-1], small_reference.families), threads=1)
     first = small_model.arrays()

@@ -63,9 +63,8 @@ class ImportForm(AddingForm):
 
 
 class BuildForm(AddingForm):
-    key = forms.UUIDField(
-        required=False, initial=uuid.uuid4, widget=forms.HiddenInput
-    )  # Sent twice, one build.
+    # Sent twice, one build.
+    key = forms.UUIDField(required=False, initial=uuid.uuid4, widget=forms.HiddenInput)
     name = _name()
     keep = forms.MultipleChoiceField(
         label="Uploaded files",
