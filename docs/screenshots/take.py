@@ -1,9 +1,8 @@
 """Take the screenshots in this folder, from a throwaway service with the starter model.
 
-    python -m docs.screenshots.take ecoli.fasta.gz [STARTER_MODEL]
+    python -m docs.screenshots.take [STARTER_MODEL]
 
-The first argument is UniProt's E. coli K-12 proteome. Without a built starter model, it builds one.
-The genomes are those of Debian's ragout-examples.
+Without a built starter model, it builds one. The genomes are those of Debian's ragout-examples.
 """
 
 import argparse
@@ -15,8 +14,9 @@ from tests.browser import chromium
 from tests.services import Service
 
 FOLDER = Path(__file__).parent
-PROTEIN = "BAES_ECOLI"
-GENOMES = sorted(Path("/usr/share/doc/ragout/examples").glob("[HS].*/references/*.fasta.gz"))
+EXAMPLES = Path("/usr/share/doc/ragout/examples")
+ECOLI = EXAMPLES / "E.Coli/references/MG1655-K12.fasta.gz"
+GENOMES = sorted(EXAMPLES.glob("[HS].*/references/*.fasta.gz"))
 
 
 def classify(page, files: list[Path], name: str) -> None:
@@ -27,19 +27,19 @@ def classify(page, files: list[Path], name: str) -> None:
     page.locator("#table").wait_for()
 
 
-def take(url: str, proteome: Path) -> None:
+def take(url: str) -> None:
     with chromium() as browser:
         page = browser.new_context(base_url=url, viewport={"width": 1200, "height": 820}).new_page()
         page.set_default_timeout(300_000)
         page.goto("/")
         page.screenshot(path=FOLDER / "submit.png")
 
-        classify(page, [proteome], "Escherichia coli K-12")
+        classify(page, [ECOLI], "Escherichia coli K-12")
         page.set_viewport_size({"width": 1200, "height": 1300})
         page.screenshot(path=FOLDER / "results.png")
 
-        page.goto(f"{page.url}?search={PROTEIN}")
-        page.get_by_role("link", name=PROTEIN).click()
+        page.goto(f"{page.url}?search=HAMP+HisKA+HATPase_c")
+        page.locator("#table tbody a").first.click()
         page.locator("#neighbours").wait_for()
         page.set_viewport_size({"width": 1200, "height": 1300})
         page.screenshot(path=FOLDER / "protein.png")
@@ -51,9 +51,8 @@ def take(url: str, proteome: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("proteome", type=Path)
     parser.add_argument("starter", type=Path, nargs="?")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder)) as service:
         service.add_model(args.starter or starter_model(), "starter").serve().start()
-        take(service.url, args.proteome)
+        take(service.url)
