@@ -106,6 +106,15 @@ def test_a_close_neighbour_overrules_a_weak_profile_match(alone, small_reference
     assert len(taken) > 3 and {row.family for row in rows(model, taken)} == {"sister"}
 
 
+def test_a_known_non_member_stays_one_whatever_a_profile_says(alone, small_reference, small_hmms):
+    protein = next(p for p in small_reference.proteins if p.families == ("PF00121",))
+    others = [p for p in small_reference.proteins if p.families == ("PF00186",)]
+    model = build(Reference([protein._replace(labels=()), *others], hmms=small_hmms))
+    assert one(alone, protein.sequence).row.family == "PF00121"
+    row = one(model, protein.sequence).row
+    assert (row.status, row.neighbour) == ("unassigned", protein.id)
+
+
 def test_a_model_holds_its_library(together, small_hmms):
     assert set(together.reference().hmms) == set(small_hmms) and together.manifest["profiles"] == len(
         small_hmms

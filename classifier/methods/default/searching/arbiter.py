@@ -138,6 +138,8 @@ def rule(case: Case, arbiter: Arbiter, outsider: int, twinned: np.ndarray, optio
     confidence = np.where(
         sure | (case.family == outsider), before, chances(arbiter.network, features).round(3)
     )
+    # No profile outweighs the reference's word that this very protein has no family.
+    confidence[~sure & np.isin(case.record, case.record[sure & (case.family == outsider)])] = 0
     needed = np.where(features["passes"], _UPHELD, THRESHOLD[False])
     needed = np.where(features["neighbours_assigned"], np.minimum(_UPHELD, 0.8 * before), needed)
     if options.min_confidence is not None:
