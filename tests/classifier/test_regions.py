@@ -11,6 +11,7 @@ from classifier.core.options import Options
 from classifier.core.references import Reference
 from classifier.methods.building import build
 from classifier.methods.classifying import classify_batch
+from classifier.output.formats import FORMATS
 from tests.classifier.made_up import mutated, noise, one, records, rows
 from tests.classifier.test_alignments import BIOPYTHON
 
@@ -57,6 +58,19 @@ def test_short_exact_fragments_get_their_family(small_model, small_reference):
     assert (
         np.mean([row.family == label.family for row, (_, label) in zip(found, labels, strict=True)]) >= 0.97
     )
+
+
+def test_real_fragments_get_the_family_in_their_id_and_blast6_is_best_first(starter_reference):
+    fragments = case("exact-fragments")
+    families = [name.split("_")[1] for name in fragments]
+    wanted = {*families, "PF01653"}  # The last is the ligases'.
+    model = build(Reference([p for p in starter_reference.proteins if wanted & set(p.families)]))
+    assert [row.family for row in rows(model, fragments.values())] == families
+    lines = b"".join(
+        FORMATS["blast6"].write([classify_batch(model, records(*case("best-hit-first").values()))])
+    )
+    bits = [float(line.split()[-1]) for line in lines.splitlines()]
+    assert len(bits) == 5 and bits == sorted(bits, reverse=True)
 
 
 @pytest.mark.parametrize("sensitive", [False, True])
