@@ -8,3 +8,8 @@ Progress = Callable[[str, float], None]
 
 def silent(step: str, share: float) -> None:
     """Report nothing."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """For a step that makes up this stretch of the whole work."""
+    return lambda step, share: progress(step, start + share * (end - start))

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its BLAS must be loaded for the limit on threads to reach it)
 from threadpoolctl import threadpool_limits
 
-from classifier.core.progress import Progress, silent
+from classifier.core.progress import Progress, part_of, silent
 from classifier.core.references import Family, Reference
 from classifier.errors import InputError
 from classifier.methods.interface import Learnt, Sources, method_named
@@ -41,11 +41,9 @@ def build(
     share = 0 if not reference.hmms else _LIBRARY_SHARE if reference.proteins else 0.9
     # One BLAS thread: the work is already shared out, and the model is the same on any number of cores.
     with threadpool_limits(1):
-        library = _library(reference, families, threads, lambda step, done: progress(step, share * done))
+        library = _library(reference, families, threads, part_of(progress, 0, share))
         learnt = method_named(method).learn(
-            Sources(families, proteins, library),
-            threads,
-            lambda step, done: progress(step, share + (1 - share) * done),
+            Sources(families, proteins, library), threads, part_of(progress, share, 1)
         )
         progress("Mapping the families", 0.97)
         atlas = _atlas(learnt, len(families))

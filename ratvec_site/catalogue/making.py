@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from classifier import starter, upgrade
-from classifier.core.progress import Progress
+from classifier.core.progress import Progress, part_of
 from classifier.core.references import Layout, Reference
 from classifier.model import KIND, Model, store
 from classifier.model.extending import read_sources
@@ -26,7 +26,7 @@ def built(build: Build, progress: Progress, by_hand: Path | None = None) -> Iter
     """
     with _scratch() as scratch:
         if build.kind == Kind.STARTER:
-            folder = starter.starter_model(_part(progress, 0, _BUILT))
+            folder = starter.starter_model(part_of(progress, 0, _BUILT))
         else:
             _make(build, progress, by_hand).save(folder := scratch / build.name)
         progress("Verifying and storing the model", _BUILT)
@@ -78,17 +78,13 @@ def _make(build: Build, progress: Progress, by_hand: Path | None) -> Model:
 
     if build.kind == Kind.REBUILD and build.base:
         progress("Reading the model of an earlier release", 0)
-        return upgrade.rebuild(build.base.open(), progress=_part(progress, 0, _BUILT))
+        return upgrade.rebuild(build.base.open(), progress=part_of(progress, 0, _BUILT))
     if build.kind == Kind.FILES:
         progress("Reading the reference", 0)
         reference, read = read_uploads(build), _READ
         source = reference.source | build.source
     else:
         read = _READ if by_hand else _FETCHED
-        reference, source = fetching.fetch(Kind(build.kind), _part(progress, 0, read), by_hand)
+        reference, source = fetching.fetch(Kind(build.kind), part_of(progress, 0, read), by_hand)
     build.report = reference.report
-    return learn(reference, method=build.method, source=source, progress=_part(progress, read, _BUILT))
-
-
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda step, share: progress(step, start + share * (end - start))
+    return learn(reference, method=build.method, source=source, progress=part_of(progress, read, _BUILT))

@@ -11,7 +11,7 @@ import numpy as np
 
 from classifier.align.blosum import BLOSUM62
 from classifier.align.fingerprints import fingerprints
-from classifier.core.progress import Progress
+from classifier.core.progress import Progress, part_of
 from classifier.core.ragged import offsets
 from classifier.core.references import Family
 from classifier.methods.default.learning.arbitration import gather_cases, teach, untaught_arbiter
@@ -55,6 +55,7 @@ def learn(sources: Sources, threads: int | None, progress: Progress) -> Learnt:
     proteins = with_outsiders(proteins, hierarchy.outsider)
     count = min(_REHEARSED_RESIDUES // max(len(proteins.sequences.letters), 1), FOLDS // 2)
     folds = [*range(count), None] if count else [0]
+    each = 0.78 / len(folds)  # Of the progress.
     builds = [
         _build(
             proteins,
@@ -63,7 +64,7 @@ def learn(sources: Sources, threads: int | None, progress: Progress) -> Learnt:
             fold,
             count > 0,
             threads,
-            _part(progress, 0.78 / len(folds), number),
+            part_of(progress, number * each, (number + 1) * each),
         )
         for number, fold in enumerate(folds)
     ]
@@ -155,10 +156,6 @@ def _arbiters(
         cases += gather_cases(own, confidence, library, arbiter, teaching, threads)
     network = teach(cases, threads)
     return [arbiter._replace(network=network) for arbiter in arbiters]
-
-
-def _part(progress: Progress, size: float, number: int) -> Progress:
-    return lambda step, share: progress(step, size * (number + share))
 
 
 def _doubted(proteins: Proteins, families: list[Family]) -> list[str]:

@@ -93,7 +93,7 @@ def hear(
     clash = (2 * shared > shorter) & table["passes"][other] & ~passes[theirs[one]]
     clash[clash] = ~database.belong(calls["protein"][one[clash]], matched["family"][other[clash]])
     one, other = one[clash], other[clash]
-    # Bits are compared on the residues that they share.
+    # Their ranges differ in length, so bits are compared per residue.
     ratio = calls["bits"][one] / (calls["end"] - calls["start"])[one]
     ratio = (
         np.maximum(ratio, 0.01) / np.maximum(table["bits"] / (matched["end"] - matched["start"]), 0.01)[other]
