@@ -8,14 +8,12 @@ from importlib import import_module
 from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
+from classifier.output.predictions import NEIGHBOUR_KEYS, Prediction
 from classifier.output.writers import Run, Writer
-from classifier.output.writers.evidence import as_object
 
 if TYPE_CHECKING:  # The command line lists the formats in its help, which must not wait for NumPy.
     from classifier.model import Model
     from classifier.output.results import Results
-
-__all__ = ["FORMATS", "Format", "Run", "as_object", "write_each"]
 
 THIS_RUN = Run()
 
@@ -60,6 +58,21 @@ def write_each(batches: Iterable[Results], files: list[tuple[str, IO[bytes]]]) -
             file.writelines(writer.finish())
 
 
+def as_object(prediction: Prediction) -> dict:
+    def shown(neighbours: list) -> list[dict]:
+        return [{key: getattr(each, key) for key in NEIGHBOUR_KEYS} for each in neighbours]
+
+    return prediction.row._asdict() | {
+        "description": prediction.record.description,
+        "neighbours": shown(prediction.neighbours),
+        "regions": [
+            each._asdict()
+            | {"neighbours": shown(each.neighbours), "profile": each.profile and each.profile._asdict()}
+            for each in prediction.regions
+        ],
+    }
+
+
 _TSV = "text/tab-separated-values; charset=utf-8"
 _FASTA = "text/x-fasta; charset=utf-8"
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -72,7 +85,7 @@ FORMATS = {
         "jsonl",
         "application/jsonl",
         "JSON Lines, with neighbours and regions",
-        "evidence.JsonLines",
+        "jsonl.JsonLines",
         True,
         ("ndjson",),
     ),

@@ -4,17 +4,17 @@ How close is enough is learnt for each model and kind (`methods.transfer`), and 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from classifier.core.records import Record
 from classifier.core.references import Family
 from classifier.model import Model
 from classifier.model.proteins import Proteins
-from classifier.output.predictions import Prediction, joined
+from classifier.output.grouping import grouped
+from classifier.output.predictions import Prediction, columns_of, joined
 
 PASSED_ON = "product", "go", "ec"
 _TERMS = "go", "ec", "interpro"
@@ -26,9 +26,12 @@ _MOST_CACHED = 100_000
 _SAYS_NOTHING = re.compile(
     r"(?i)(?:(?:conserved|putative) )?(?:hypothetical|uncharacteri[sz]ed|unnamed|unknown|predicted protein$)"
 )
-_UNKNOWN_FUNCTION = re.compile(r"(?i)unknown function|uncharacteri[sz]ed|^DUF\d")
+_DUF = re.compile(r"(?i)DUF\d")
+_PFAM = re.compile(r"PF[0-9]{5}")
+# These two are given lower case, since a search that ignores case is several times slower.
+_UNKNOWN_FUNCTION = re.compile(r"un(?:known function|characteri[sz]ed)")
 _KIND_OF_FAMILY = re.compile(
-    r"(?i)(?:domain|family|repeats?|motif|fold|region|finger|barrel)(?: \S{1,4}| \(.*\))?$"
+    r"(?:domain|family|repeats?|motif|fold|region|finger|barrel)(?: \S{1,4}| \(.*\))?$"
 )
 
 Cells = tuple[str | None, str | None, str | None, str | None]  # product, go, ec and interpro.
@@ -44,40 +47,31 @@ class Statement(NamedTuple):
     from_neighbour: bool = False
 
 
-_of_families: WeakKeyDictionary[Model, dict[tuple[str, ...], Cells]] = WeakKeyDictionary()
+_of_families: WeakKeyDictionary[Model, dict[tuple[int, ...], Cells]] = WeakKeyDictionary()
 
 
-class Functions:
-    """Of a batch. `nearest` has the hit that each record's row names, and `lengths` are the records'."""
-
-    def __init__(self, model: Model, nearest: np.ndarray, lengths: np.ndarray) -> None:
-        self._model, self._cache = model, _of_families.setdefault(model, {})
-        if len(self._cache) > _MOST_CACHED:
-            _of_families[model] = {}
-        self._needed = {kind: each["closeness"] for kind, each in learnt(model).items()}
-        close = closeness(model.proteins, nearest, lengths)
-        enough = close >= min(self._needed.values(), default=np.inf)
-        targets = nearest["target"][enough]
-        outsiders = model.proteins.domain_starts[targets] == model.proteins.domain_starts[targets + 1]
-        columns = zip(targets.tolist(), close[enough].tolist(), outsiders.tolist(), strict=True)
-        self._close = dict(zip(nearest["record"][enough].tolist(), columns, strict=True))
-
-    def cells(self, index: int, record: Record, families: Sequence[Family]) -> Cells:
-        """`families` are those assigned to the batch's record `index`."""
-        key = tuple([family.id for family in families])
-        if (cells := self._cache.get(key)) is None:
-            cells = self._cache[key] = _cells(list(_said_by(self._model, families)))
-        if index not in self._close and not record.product:
-            return cells
-        product, go, ec, interpro = cells
-        target, close, is_outsider = self._close.get(index, (0, -1.0, False))
-        # A member that did not earn the protein its family has no say on its function either.
-        if close > 0 and (families or is_outsider):
-            theirs = on_offer(self._model, target, close).items()
-            passed = {kind: text for kind, text in theirs if close >= self._needed.get(kind, np.inf)}
-            product = passed["product"] if says_something(passed.get("product", "")) else product
-            go, ec = _union(go, passed.get("go")), _union(ec, passed.get("ec"))
-        return record.product or product, go, ec, interpro
+def columns(
+    model: Model, assigned: np.ndarray, nearest: np.ndarray, lengths: np.ndarray, products: Sequence[str]
+) -> dict[str, Sequence]:
+    """Of a batch, from its assigned calls, the hits that its rows name, and what its records say."""
+    families = grouped(tuple(assigned["family"].tolist()), assigned["record"], len(products))
+    cells = _cells_of_families(model, families)
+    needed = {kind: each["closeness"] for kind, each in learnt(model).items()}
+    close, starts = closeness(model.proteins, nearest, lengths), model.proteins.domain_starts
+    # A member that did not earn the protein its family has no say on its function either.
+    heard = np.isin(nearest["record"], assigned["record"])
+    heard |= starts[nearest["target"]] == starts[nearest["target"] + 1]
+    heard &= (close > 0) & (close >= min(needed.values(), default=np.inf))
+    for (record, target), own in zip(
+        nearest[heard][["record", "target"]].tolist(), close[heard].tolist(), strict=True
+    ):
+        theirs = on_offer(model, target, own).items()
+        passed = {kind: text for kind, text in theirs if own >= needed.get(kind, np.inf)}
+        product, go, ec, interpro = cells[record]
+        product = passed["product"] if says_something(passed.get("product", "")) else product
+        cells[record] = product, _union(go, passed.get("go")), _union(ec, passed.get("ec")), interpro
+    table = columns_of(("product", *_TERMS), cells)
+    return table | {"product": [own or ours for own, ours in zip(products, table["product"], strict=True)]}
 
 
 def closeness(proteins: Proteins, hits: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -133,12 +127,23 @@ def sources(model: Model, prediction: Prediction) -> list[Statement]:
     ]
 
 
+def _cells_of_families(model: Model, sets: list[tuple[int, ...]]) -> list[Cells]:
+    known = _of_families.setdefault(model, {})
+    if len(known) > _MOST_CACHED:
+        _of_families[model] = {}  # Another thread may be reading the old one.
+    for numbers in set(sets).difference(known):
+        known[numbers] = _cells(_said_by(model, [model.families[number] for number in numbers]))
+    return list(map(known.__getitem__, sets))
+
+
 def _said_by(model: Model, families: Sequence[Family]) -> Iterator[Statement]:
     """The best product first. What holds for a class holds for the narrower ones under it."""
     products = [
         Statement("product", text, "", family.id) for family in families if (text := _product(family))
     ]
-    yield from sorted(products, key=lambda product: bool(_UNKNOWN_FUNCTION.search(product.value)))
+    if len(products) > 1:
+        products.sort(key=lambda product: _is_unknown(product.value))
+    yield from products
     seen = set()
     for family in families:
         while family.id not in seen:
@@ -160,21 +165,25 @@ def _product(family: Family) -> str:
         return notes["product"]
     texts = family.description, notes.get("interpro_name", ""), family.name
     text = next((text for text in texts if 0 < len(text) <= _LONGEST_PRODUCT), "")
-    if _UNKNOWN_FUNCTION.search(text):
+    if _is_unknown(text):
         text = family.name or text
-    if not text or _KIND_OF_FAMILY.search(text):
+    if not text or _KIND_OF_FAMILY.search(text.lower()):
         return text and f"{text} protein"
     if "protein" in text.lower():
         return text
-    return f"{text} {'domain' if re.fullmatch(r'PF[0-9]{5}', family.id) else 'family'} protein"
+    return f"{text} {'domain' if _PFAM.fullmatch(family.id) else 'family'} protein"
 
 
-def _cells(statements: list[Statement]) -> Cells:
-    product = next((each.value for each in statements if each.kind == "product"), None)
-    go, ec, interpro = (
-        joined({each.value: 0 for each in statements if each.kind == kind}) for kind in _TERMS
-    )
-    return product, go, ec, interpro
+def _is_unknown(text: str) -> bool:
+    return bool(_UNKNOWN_FUNCTION.search(text.lower()) or _DUF.match(text))
+
+
+def _cells(statements: Iterable[Statement]) -> Cells:
+    values: dict[str, dict[str, None]] = {"product": {}, "go": {}, "ec": {}, "interpro": {}}
+    for statement in statements:
+        values[statement.kind][statement.value] = None
+    products, go, ec, interpro = values.values()
+    return next(iter(products), None), joined(go), joined(ec), joined(interpro)
 
 
 def _union(first: str | None, second: str | None) -> str | None:

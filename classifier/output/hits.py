@@ -1,45 +1,96 @@
 """Reading stored alignments as neighbours."""
 
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import orjson
 
 from classifier.core.ragged import expand, offsets
+from classifier.core.sequences import Sequences
 from classifier.model import Model
-from classifier.output.predictions import Neighbour
+from classifier.output.grouping import first_of_each, grouped, joined_by, pair_keys
+from classifier.output.predictions import Neighbour, ProfileMatch, made
+
+_STEPS = np.frombuffer(b"IDM", np.uint8)
 
 
-def summaries(model: Model, hits: np.ndarray, lengths: np.ndarray) -> list[list]:
-    """A column each of the hits' ids, families, identities, coverages, E-values and distances."""
-    owner, domain = model.proteins.domains_of(hits["target"])
-    ids = [model.families[number].id for number in model.proteins.domains["family"][domain].tolist()]
-    cuts = np.searchsorted(owner, np.arange(len(hits) + 1)).tolist()
-    return [
-        model.proteins.ids.texts(hits["target"]),
-        [tuple(dict.fromkeys(ids[first:last])) for first, last in pairwise(cuts)],
-        identities(hits).tolist(),
-        coverages(hits, lengths).tolist(),
-        evalues(hits),
-        hits["distance"].tolist(),
-    ]
+class Hits:
+    """A column for each field of a neighbour, made only when asked for. `lengths` are the records'."""
 
+    def __init__(self, model: Model, hits: np.ndarray, blocks: np.ndarray, lengths: np.ndarray) -> None:
+        self._model, self._hits, self._blocks, self._lengths = model, hits, blocks, lengths
 
-def neighbours(model: Model, hits: np.ndarray, blocks: np.ndarray, lengths: np.ndarray) -> list[Neighbour]:
-    texts, gaps = cigars(hits, blocks)
-    numbers = hits["bits"], *ranges(hits), _columns(hits), hits["pairs"] - hits["matches"], gaps
-    columns = (
-        *summaries(model, hits, lengths),
-        *(each.tolist() for each in numbers),
-        texts,
-        hits["target"].tolist(),
-        hits["by_profile"].tolist(),
-    )
-    return list(map(Neighbour._make, zip(*columns, strict=True)))
+    def columns(self, *fields: str) -> list[list]:
+        return [each if isinstance(each, list) else each.tolist() for each in map(self.column, fields)]
 
+    def neighbours(self) -> list[Neighbour]:
+        return made(Neighbour, self.columns(*Neighbour._fields))
 
-def ranges(hits: np.ndarray) -> tuple[np.ndarray, ...]:
-    """On the query and on the target, 1-based and inclusive."""
-    return hits["query_start"] + 1, hits["query_end"], hits["start"] + 1, hits["end"]
+    def profile_matches(self) -> list[ProfileMatch]:
+        return made(ProfileMatch, self.columns(*ProfileMatch._fields))
+
+    @cached_property
+    def families(self) -> tuple[np.ndarray, np.ndarray]:
+        """Indices into the hits, and their proteins' families, each once."""
+        owner, domain = self._model.proteins.domains_of(self._hits["target"])
+        family = self._model.proteins.domains["family"][domain]
+        kept = first_of_each(pair_keys(owner, family))
+        return owner[kept], family[kept]
+
+    def column(self, field: str) -> list | np.ndarray:
+        hits, model = self._hits, self._model
+        match field:
+            case "id":
+                return _ids(model.proteins.ids, hits["target"])
+            case "consensus":
+                return list(map(model.consensus, hits["target"].tolist()))
+            case "family":
+                return joined_by(self._family_ids(), self.families[0], len(hits), "")
+            case "families":
+                return grouped(self._family_ids(), self.families[0], len(hits))
+            case "evalue":
+                return three_digits(hits["evalue"])
+            case "cigar":
+                return _cigars(*self._steps)
+        return self._numbers(field)
+
+    def _numbers(self, field: str) -> np.ndarray:
+        hits = self._hits
+        match field:
+            case "identity":
+                return identities(hits)
+            case "coverage":
+                return coverages(hits, self._lengths)
+            case "query_start" | "start":
+                return hits[field] + 1
+            case "columns":
+                return _columns(hits)
+            case "mismatches":
+                return hits["pairs"] - hits["matches"]
+            case "gaps":
+                return np.diff(self._steps[2]) - (hits["last_block"] - hits["first_block"])
+            case "number":
+                return hits["target"]
+        return hits[field]
+
+    def _family_ids(self) -> tuple[str, ...]:
+        families = self._model.families
+        return tuple([families[number].id for number in self.families[1].tolist()])
+
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The lengths and kinds of all the alignments' steps, and where each alignment's begin."""
+        first, last = self._hits["first_block"], self._hits["last_block"]
+        bounds = offsets(last - first)
+        own = self._blocks.take(-expand(1 - last, 1 - first)[1], axis=0)  # They are stored last first.
+        # The insertion and the deletion before each block, and then its pairs.
+        steps = own.copy()
+        for side in 0, 1:
+            steps[1:, side] -= own[:-1, side] + own[:-1, 2]
+            steps[bounds[:-1][first < last], side] = 0
+        taken = np.flatnonzero(steps != 0)
+        return steps.take(taken), taken % 3, np.searchsorted(taken, 3 * bounds)
 
 
 def identities(hits: np.ndarray) -> np.ndarray:
@@ -51,24 +102,35 @@ def coverages(hits: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return _percent(hits["query_end"] - hits["query_start"], lengths[hits["record"]])
 
 
-def evalues(hits: np.ndarray) -> list[float]:
-    return [float(f"{evalue:.2e}") for evalue in hits["evalue"].tolist()]
+def three_digits(values: np.ndarray) -> list[float]:
+    """Only a parser finds the float that prints as 1.79e-84, and orjson's is many times faster than ours."""
+    logs = np.log10(np.where(values > 0, values, 1))
+    powers = np.floor(logs) - 2
+    digits = np.rint(10 ** (logs - powers)) * (values > 0)
+    text, commas = _written(np.stack([digits, powers], axis=1).astype(np.int32).ravel())
+    text[commas[::2]] = ord("e")
+    return orjson.loads(text.data)
 
 
-def cigars(hits: np.ndarray, blocks: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Each hit's CIGAR string, and how many gaps it opens."""
-    counts = hits["last_block"] - hits["first_block"]
-    (owner, place), bounds = expand(np.zeros_like(counts), counts), offsets(counts)
-    own = blocks[hits["last_block"][owner] - 1 - place]
-    # The insertion and the deletion before each block, and then its pairs.
-    steps = own.copy()
-    steps[1:, :2] -= own[:-1, :2] + own[:-1, 2:]
-    steps[place == 0, :2] = 0
-    block, kind = np.nonzero(steps)
-    distinct, which = np.unique(3 * steps[block, kind] + kind, return_inverse=True)
-    words = np.array([f"{step // 3}{'IDM'[step % 3]}" for step in distinct.tolist()], object)[which].tolist()
-    cuts = np.searchsorted(block, bounds)
-    return ["".join(words[a:b]) for a, b in pairwise(cuts.tolist())], np.diff(cuts) - counts
+def _ids(ids: Sequences, which: np.ndarray) -> list[str]:
+    """Gathered at once, with a space after each, which no id holds."""
+    starts, stops = ids.starts[which], ids.starts[which + 1] + 1
+    letters = ids.letters.take(expand(starts, stops)[1], mode="clip")
+    letters[np.cumsum(stops - starts) - 1] = ord(" ")
+    return str(letters.data, "utf-8", "replace").split(" ")[:-1]
+
+
+def _cigars(lengths: np.ndarray, kinds: np.ndarray, bounds: np.ndarray) -> list[str]:
+    text, commas = _written(lengths)
+    text[commas] = _STEPS[kinds]
+    joined, cuts = str(text.data, "ascii"), np.append(0, commas)[bounds] + 1
+    return [joined[first:last] for first, last in pairwise(cuts.tolist())]
+
+
+def _written(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As a JSON list, and the place of the comma or bracket after each."""
+    text = np.frombuffer(bytearray(orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)), np.uint8)
+    return text, np.append(np.flatnonzero(text == ord(",")), len(text) - 1)[: len(numbers)]
 
 
 def _columns(hits: np.ndarray) -> np.ndarray:

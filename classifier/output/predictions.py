@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from classifier.core.records import Record
 from classifier.core.references import Family
@@ -12,6 +13,7 @@ if TYPE_CHECKING:  # The command line's help must not wait for NumPy.
     import numpy as np
 
 Status = Literal["assigned", "unassigned", "skipped"]
+Item = TypeVar("Item", bound=tuple)
 
 
 class Row(NamedTuple):
@@ -122,6 +124,15 @@ class Prediction(NamedTuple):
 def joined(parts: Iterable[str]) -> str | None:
     """Several values in one cell."""
     return ";".join(parts) or None
+
+
+def made(kind: type[Item], columns: Iterable[Iterable]) -> list[Item]:
+    """Named tuples from their columns, at a third of the cost of calling their class."""
+    return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
+
+
+def columns_of(names: Sequence[str], rows: Sequence[tuple]) -> dict[str, Sequence]:
+    return dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else dict.fromkeys(names, ())
 
 
 NEIGHBOUR_KEYS = (

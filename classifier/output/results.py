@@ -4,8 +4,6 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,10 +13,11 @@ from classifier.core.records import Record, pack_records, unpack_records
 from classifier.errors import check_version
 from classifier.model import Model
 from classifier.model.atlas import unit_of
-from classifier.output import hits
+from classifier.output.answers import Answers
+from classifier.output.evidence import Evidence
 from classifier.output.findings import Findings, from_format_1
-from classifier.output.predictions import Answer, Prediction, ProfileMatch, Region, Row
-from classifier.output.rows import tabulate
+from classifier.output.predictions import Answer, Prediction, Region, Row, made
+from classifier.output.rows import Table, tabulate
 
 FORMAT_VERSION = 2
 
@@ -36,33 +35,31 @@ class Results:
         return len(self.records)
 
     def __getitem__(self, index: int) -> Prediction:
-        index = range(len(self))[index]
-        return next(
-            iter(replace(self, records=[self.records[index]], findings=self.findings.of_record(index)))
-        )
+        return next(iter(self.only(index)))
 
     def __iter__(self) -> Iterator[Prediction]:
-        found, most = self.findings, self.neighbours
-        neighbours = hits.neighbours(self.model, found.hits, found.blocks, self._lengths)
-        listed = np.flatnonzero(found.hits["listed"])
-        of_record = _grouped(
-            [neighbours[hit] for hit in listed.tolist()], found.hits["record"][listed], len(self)
-        )
-        backing = [neighbours[hit] for hit in found.backing["hit"].tolist()]
-        regions = self._regions(_grouped(backing, found.backing["call"], len(found.calls)))
-        for row, answer, record, own, places, vector in zip(
-            *self._table, self.records, of_record, regions, self.vectors, strict=True
-        ):
-            yield Prediction(
-                row, answer, record, own[:most], sorted(places, key=attrgetter("start", "end")), vector
-            )
+        evidence = self.evidence()
+        neighbours = evidence.hits.neighbours()
+        regions = made(Region, evidence.region_columns(neighbours, evidence.profile_hits.profile_matches()))
+        columns = self.rows(), self.answers(), self.records, evidence.listed(neighbours)
+        return iter(made(Prediction, (*columns, evidence.by_record(regions), self.vectors)))
+
+    def only(self, index: int) -> "Results":
+        index = range(len(self))[index]
+        return replace(self, records=[self.records[index]], findings=self.findings.of_record(index))
+
+    def table(self) -> Table:
+        """By column, which is several times faster than rows, and they than whole predictions."""
+        return self._tabulated[0]
 
     def rows(self) -> list[Row]:
-        """The table alone, which is several times faster than reading whole predictions."""
-        return self._table[0]
+        return self._rows
 
     def answers(self) -> list[Answer]:
-        return self._table[1]
+        return self._answers
+
+    def evidence(self) -> Evidence:
+        return Evidence(self.model, self.findings, self._lengths, self.neighbours)
 
     @cached_property
     def vectors(self) -> np.ndarray:
@@ -92,50 +89,13 @@ class Results:
         return np.array([record.length for record in self.records], np.int64)
 
     @cached_property
-    def _table(self) -> tuple[list[Row], list[Answer]]:
+    def _tabulated(self) -> tuple[Table, Answers]:
         return tabulate(self.model, self.records, self.findings, self._lengths)
 
-    def _regions(self, backing: list[list]) -> list[list[Region]]:
-        """Each record's. `backing` has each call's neighbours."""
-        calls, profiles = self.findings.calls, self._profile_matches()
-        assigned = np.flatnonzero(calls["assigned"])
-        regions = []
-        for call, (_, number, start, end, confidence, _, exact, _) in zip(
-            assigned.tolist(), calls[assigned].tolist(), strict=True
-        ):
-            family, own = self.model.families[number], backing[call][: self.neighbours]
-            regions.append(
-                Region(
-                    family.id,
-                    family.name or None,
-                    start + 1,
-                    end,
-                    confidence,
-                    not exact,
-                    own,
-                    profiles.get(call),
-                )
-            )
-        return _grouped(regions, calls["record"][assigned], len(self))
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return made(Row, self.table().values())
 
-    def _profile_matches(self) -> dict[int, ProfileMatch]:
-        """By call."""
-        backing = self.findings.profile_backing
-        found = self.findings.profile_hits[backing["hit"]]
-        columns = (
-            list(map(self.model.consensus, found["target"].tolist())),
-            found["bits"].tolist(),
-            hits.evalues(found),
-            *(each.tolist() for each in hits.ranges(found)),
-            hits.cigars(found, self.findings.blocks)[0],
-        )
-        return dict(
-            zip(backing["call"].tolist(), map(ProfileMatch._make, zip(*columns, strict=True)), strict=True)
-        )
-
-
-def _grouped(items: list, owners: np.ndarray, count: int) -> list[list]:
-    """`owners` are sorted."""
-    return [
-        items[first:last] for first, last in pairwise(np.searchsorted(owners, np.arange(count + 1)).tolist())
-    ]
+    @cached_property
+    def _answers(self) -> list[Answer]:
+        return self._tabulated[1].of_each_record()

@@ -1,92 +1,79 @@
-"""From a batch's findings to the rows of the result table."""
+"""From a batch's findings to the result table, a column at a time."""
 
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 
 from classifier.core.records import Record
-from classifier.core.references import Family
 from classifier.model import Model
-from classifier.output import hits
-from classifier.output.findings import NON_MEMBER, Findings
-from classifier.output.functions import Functions
-from classifier.output.predictions import Answer, Row, joined
+from classifier.output import functions
+from classifier.output.answers import Answers
+from classifier.output.findings import Findings
+from classifier.output.grouping import joined_by, placed
+from classifier.output.hits import Hits
+from classifier.output.predictions import Row, columns_of
 
-_NOTHING_SIMILAR = "No similar protein is in the reference."
-_TOO_WEAK = "The nearest family is not well enough supported."
-_NON_MEMBER = "The nearest protein is known to have no family."
-_NO_NEIGHBOUR = None, (), None, None, None, None
+_STATUSES = np.array(["unassigned", "assigned", "skipped"], object)
+_REASONS = np.array(
+    [
+        "No similar protein is in the reference.",
+        "The nearest protein is known to have no family.",
+        "The nearest family is not well enough supported.",
+        None,
+    ]
+)
+_OF_NEIGHBOUR = {"neighbour": "id"} | {name: name for name in ("identity", "coverage", "evalue", "distance")}
+_OF_GENE = "sample", "contig", "start", "end", "strand"
+
+Table = dict[str, Sequence]
+"""A column for each field of `Row`, in its order."""
 
 
 def tabulate(
-    model: Model, records: list[Record], findings: Findings, lengths: np.ndarray
-) -> tuple[list[Row], list[Answer]]:
-    nearest = findings.hits[findings.hits["nearest"]]
-    summaries = zip(*hits.summaries(model, nearest, lengths), strict=True)
-    neighbours = dict(zip(nearest["record"].tolist(), summaries, strict=True))
-    calls = findings.calls[["family", "confidence", "assigned", "clan"]].tolist()
-    matched = findings.calls[findings.profile_backing["call"]]
-    by_profile = set(matched["record"][matched["assigned"]].tolist())
-    cuts = np.searchsorted(findings.calls["record"], np.arange(len(records) + 1)).tolist()
-    functions, rows, answers = Functions(model, nearest, lengths), [], []
-    for index, (record, (first, last)) in enumerate(zip(records, pairwise(cuts), strict=True)):
-        neighbour, theirs, identity, coverage, evalue, distance = neighbours.get(index, _NO_NEIGHBOUR)
-        answer, confidence, why = _answer(
-            model.families, calls[first:last], () if index in by_profile else theirs
-        )
-        names = [family.name for family in answer.families]
-        answers.append(answer)
-        rows.append(
-            Row(
-                record.number,
-                record.id,
-                record.length,
-                "assigned" if names else "skipped" if record.skipped else "unassigned",
-                joined([family.id for family in answer.families]),
-                joined([name or "-" for name in names]) if any(names) else None,
-                confidence,
-                joined([family.id for family in answer.nearest]),
-                neighbour,
-                identity,
-                coverage,
-                evalue,
-                distance,
-                (record.note if record.skipped else f"{why} {record.note}".strip()) or None,
-                joined(map(str, answer.confidences)),
-                joined(answer.clans),
-                *functions.cells(index, record, answer.families),
-                record.sample or None,
-                record.contig or None,
-                record.start or None,
-                record.end or None,
-                record.strand or None,
-            )
-        )
-    return rows, answers
+    model: Model, records: list[Record], found: Findings, lengths: np.ndarray
+) -> tuple[Table, Answers]:
+    count = len(records)
+    given = columns_of(Record._fields, records)
+    nearest = found.hits[found.hits["nearest"]]
+    neighbours = Hits(model, nearest, found.blocks, lengths)
+    hit, family = neighbours.families
+    answers = Answers(model.families, found, count, (nearest["record"][hit], family))
+
+    assigned = np.bincount(answers.assigned["record"], minlength=count) > 0
+    skipped = ~np.fromiter(map(bool, given["sequence"]), bool, count)
+    reasons = _REASONS[np.select([skipped | assigned, answers.outsiders, answers.called], [3, 1, 2])].tolist()
+    table = {
+        "record": given["number"],
+        "id": given["id"],
+        "length": given["length"],
+        "status": _STATUSES[np.select([assigned, skipped], [1, 2])].tolist(),
+        "note": [
+            f"{why} {note}" if why and note else why or note or None
+            for why, note in zip(reasons, given["note"], strict=True)
+        ],
+        **_family_columns(answers, count),
+        **functions.columns(model, answers.assigned, nearest, lengths, given["product"]),
+        **{name: [cell or None for cell in given[name]] for name in _OF_GENE},
+    }
+    for name, column in zip(_OF_NEIGHBOUR, neighbours.columns(*_OF_NEIGHBOUR.values()), strict=True):
+        table[name] = placed(column, nearest["record"], count)
+    return {name: table[name] for name in Row._fields}, answers
 
 
-def _answer(
-    families: list[Family], calls: list[tuple], theirs: tuple[str, ...]
-) -> tuple[Answer, float | None, str]:
-    """Also the confidence of the nearest families, and why none is assigned.
-
-    Those are the ones among `theirs`, a neighbour's, or else all.
-    """
-    if not calls:
-        return Answer(), None, _NOTHING_SIMILAR
-    assigned: dict[str, tuple[Family, float]] = {}
-    contenders: dict[str, tuple[Family, float]] = {}
-    clans: dict[str, None] = {}
-    for number, confidence, is_assigned, clan_is_certain in calls:
-        if number != NON_MEMBER and (family := families[number]).id not in assigned:
-            (assigned if is_assigned else contenders).setdefault(family.id, (family, confidence))
-            if clan_is_certain and family.clan:
-                clans[family.clan] = None
-    if calls[0][0] == NON_MEMBER:
-        return Answer(contenders=tuple(contenders.values())), None, _NON_MEMBER
-    meant = assigned or dict([next(iter(contenders.items()))])
-    # A neighbour's family that the query does not have is no part of the answer.
-    nearest, confidences = zip(*([meant[id] for id in theirs if id in meant] or meant.values()), strict=True)
-    own, their_confidences = zip(*assigned.values(), strict=True) if assigned else ((), ())
-    answer = Answer(own, their_confidences, nearest, tuple(contenders.values()), tuple(clans))
-    return answer, min(confidences), "" if assigned else _TOO_WEAK
+def _family_columns(answers: Answers, count: int) -> Table:
+    assigned, nearest = answers.assigned, answers.nearest
+    families, records = answers.families_of(assigned), assigned["record"]
+    names = np.array([family.name for family in families], object)
+    shown = (np.bincount(records, names != "", count) > 0)[records]
+    starts = np.flatnonzero(np.diff(nearest["record"], prepend=-1))
+    least = np.minimum.reduceat(nearest["confidence"], starts)
+    return {
+        "family": joined_by([family.id for family in families], records, count),
+        "family_name": joined_by([name or "-" for name in names[shown].tolist()], records[shown], count),
+        "family_confidence": joined_by(list(map(str, assigned["confidence"].tolist())), records, count),
+        "nearest_family": joined_by(
+            [each.id for each in answers.families_of(nearest)], nearest["record"], count
+        ),
+        "confidence": placed(least.tolist(), nearest["record"][starts], count),
+        "clan": joined_by(*answers.clans, count),
+    }

@@ -96,6 +96,6 @@ def _counted(
     progress(0)
     for results in batches:
         yield results
-        tally.update(row.status for row in results.rows())
+        tally.update(results.table()["status"])
         if results.records:
             progress(queries.share_done(results.records[-1].number))

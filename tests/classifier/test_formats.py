@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
+import orjson
 import pytest
 from Bio import SearchIO
 from hypothesis import given, settings
@@ -19,6 +20,8 @@ from hypothesis import strategies as st
 from classifier.core.references import Family
 from classifier.methods.classifying import classify_batch
 from classifier.output.formats import FORMATS
+from classifier.output.predictions import NEIGHBOUR_KEYS
+from classifier.output.writers.jsonl import as_object
 from classifier.reading.fasta import make_record, read_fasta
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -127,6 +130,22 @@ def test_jsonl_adds_neighbours_and_regions(results):
     assert [region["family"] for region in first["regions"]] == ["PF00044", "PF02800"]
     assert all(1 <= region["start"] < region["end"] <= first["length"] for region in first["regions"])
     assert skipped["neighbours"] == skipped["regions"] == []
+
+
+@pytest.mark.parametrize("id", ["plain", '"\\,\xe9\u03b1\U0001f9ec'])
+def test_jsonl_says_what_the_predictions_say(results, id):
+    def shown(neighbours):
+        return [{key: getattr(each, key) for key in NEIGHBOUR_KEYS} for each in neighbours]
+
+    results = with_names(results, id, id)
+    for index, (line, each) in enumerate(zip(write("jsonl", results).splitlines(), results, strict=True)):
+        expected = each.row._asdict() | {
+            "description": each.record.description,
+            "neighbours": shown(each.neighbours),
+            "regions": [one._asdict() | {"neighbours": shown(one.neighbours)} for one in each.regions],
+        }
+        assert line.startswith(orjson.dumps(expected)[:-1] + b',"gene_source":null,')
+        assert as_object(results.only(index)) == expected
 
 
 def test_biopython_reads_blast6(results):

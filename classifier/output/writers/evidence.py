@@ -1,4 +1,4 @@
-"""The formats that list neighbours or regions."""
+"""The tables that list neighbours or regions."""
 
 from __future__ import annotations
 
@@ -6,20 +6,20 @@ import datetime
 import hashlib
 import re
 from functools import cached_property, lru_cache
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any
-
-import orjson
+from typing import TYPE_CHECKING
 
 from classifier.output.places import region_spans
-from classifier.output.predictions import NEIGHBOUR_KEYS, Neighbour, Prediction, Region, Row
+from classifier.output.predictions import Prediction, Region
 from classifier.output.writers import Writer
-from classifier.output.writers.tables import tab_separated
+from classifier.output.writers.tables import tab_separated, tab_separated_columns
 
 if TYPE_CHECKING:
     from classifier.output.results import Results
 
-_SHOWN = attrgetter(*NEIGHBOUR_KEYS)
+_BLAST_COLUMNS = (
+    *("id", "identity", "columns", "mismatches", "gaps"),
+    *("query_start", "query_end", "start", "end", "evalue", "bits"),
+)
 # InterProScan's names for its member databases, which the tools that read it select rows by.
 _ANALYSES = {
     "Pfam": r"PF\d{5}",
@@ -31,52 +31,11 @@ _ANALYSES = {
 }
 
 
-class JsonLines(Writer):
-    def add(self, results: Results) -> bytes:
-        return b"".join(
-            [orjson.dumps(self._line(each), option=orjson.OPT_APPEND_NEWLINE) for each in results]
-        )
-
-    def _line(self, prediction: Prediction) -> dict[str, Any]:
-        line = as_object(prediction)
-        line["gene_source"] = prediction.record.source or None
-        line["translation_table"] = prediction.record.code or None
-        line["model"], line["program"] = self.model_name, self.program
-        return line
-
-
-def as_object(prediction: Prediction) -> dict[str, Any]:
-    """A prediction as the API has it, and as a line of JSON Lines begins."""
-    known = {id(neighbour): _neighbour_object(neighbour) for neighbour in prediction.neighbours}
-    line: dict[str, Any] = dict(zip(Row._fields, prediction.row, strict=True))
-    line["description"] = prediction.record.description
-    line["neighbours"] = list(known.values())
-    line["regions"] = [
-        dict(
-            zip(Region._fields, region, strict=True),
-            neighbours=[known.get(id(each)) or _neighbour_object(each) for each in region.neighbours],
-            profile=region.profile and region.profile._asdict(),
-        )
-        for region in prediction.regions
-    ]
-    return line
-
-
-def _neighbour_object(neighbour: Neighbour) -> dict[str, Any]:
-    return dict(zip(NEIGHBOUR_KEYS, _SHOWN(neighbour)))  # noqa: B905  A keyword doubles its time.
-
-
 class Blast6(Writer):
     def add(self, results: Results) -> bytes:
-        return "".join(
-            [
-                f"{prediction.row.id}\t{hit.id}\t{hit.identity}\t{hit.columns}\t{hit.mismatches}\t{hit.gaps}\t"
-                f"{hit.query_start}\t{hit.query_end}\t{hit.start}\t{hit.end}\t{hit.evalue}\t{hit.bits}\n"
-                for prediction in results
-                for hit in prediction.neighbours
-                if hit.columns
-            ]
-        ).encode()
+        records, hits = results.evidence().listed_alignments()
+        ids = [results.records[record].id for record in records.tolist()]
+        return tab_separated_columns([ids, *hits.columns(*_BLAST_COLUMNS)])
 
 
 class Regions(Writer):

@@ -19,8 +19,8 @@ class Proteins(Writer):
 
 class Unassigned(Writer):
     def add(self, results: Results) -> bytes:
-        pairs = zip(results.records, results.rows(), strict=True)
-        return _fasta(record for record, row in pairs if row.status == "unassigned")
+        pairs = zip(results.records, results.table()["status"], strict=True)
+        return _fasta(record for record, status in pairs if status == "unassigned")
 
 
 def _fasta(records: Iterable[Record]) -> bytes:

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import orjson
+
 from classifier.output.predictions import Row
 from classifier.output.writers import Writer
 
@@ -29,7 +31,7 @@ class Tsv(Writer):
         return tab_separated([Row._fields])
 
     def add(self, results: Results) -> bytes:
-        return tab_separated(results.rows())
+        return tab_separated_columns(results.table().values())
 
 
 class Csv(Writer):
@@ -39,16 +41,19 @@ class Csv(Writer):
 
     def add(self, results: Results) -> bytes:
         columns = (
-            column if name in _OUR_TEXT else each_once(_as_text, column)
-            for name, column in zip(Row._fields, zip(*results.rows(), strict=True), strict=False)
+            _cells(column, "") if name in _OUR_TEXT or _is_numeric(column) else each_once(_as_text, column)
+            for name, column in results.table().items()
         )
         csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
         return text.getvalue().encode()
 
 
 def tab_separated(rows: Iterable[Sequence[Any]]) -> bytes:
-    columns = (each_once(_cell, column) for column in zip(*rows, strict=True))
-    return "\n".join([*map("\t".join, zip(*columns, strict=True)), ""]).encode()
+    return tab_separated_columns(zip(*rows, strict=True))
+
+
+def tab_separated_columns(columns: Iterable[Sequence[Any]]) -> bytes:
+    return "\n".join([*map("\t".join, zip(*map(_cells, columns), strict=True)), ""]).encode()
 
 
 def each_once(write: Callable[[Any], Any], column: Sequence[Any]) -> Iterable[Any]:
@@ -57,8 +62,19 @@ def each_once(write: Callable[[Any], Any], column: Sequence[Any]) -> Iterable[An
     return map(dict(zip(distinct, map(write, distinct), strict=True)).__getitem__, column)
 
 
-def _cell(value: Any) -> str:
-    return "-" if value is None else f"{value}"
+def _cells(column: Sequence[Any], empty: str = "-") -> list[str]:
+    if not _is_numeric(column):
+        return [empty if value is None else f"{value}" for value in column]
+    # orjson prints numbers many times faster than Python, and alike but for some powers of ten.
+    texts = orjson.dumps(column).decode()[1:-1].replace("null", empty).split(",")
+    return [
+        f"{value}" if value and (1e-10 < value < 1e-4 or value >= 1e16) else text
+        for value, text in zip(column, texts, strict=True)
+    ]
+
+
+def _is_numeric(column: Sequence[Any]) -> bool:
+    return isinstance(next(filter(None, column), None), int | float)
 
 
 def _as_text(cell: Any) -> Any:
