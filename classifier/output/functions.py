@@ -19,7 +19,7 @@ from classifier.output.predictions import Prediction, columns_of, joined
 PASSED_ON = "product", "go", "ec"
 _TERMS = "go", "ec", "interpro"
 _SIGNIFICANT = 1e-3
-_TWIN = 0.9  # The closeness from which a neighbour's own word is enough.
+_ALL_BUT_IDENTICAL = 0.9  # The closeness from which a neighbour's own word is enough.
 _LONGEST_PRODUCT = 80  # A longer description is a sentence.
 _MOST_CACHED = 100_000
 
@@ -88,7 +88,7 @@ def on_offer(model: Model, neighbour: int, close: float, hidden: int = -1) -> di
     The rest are mostly what one study found in one organism. The protein `hidden` has no say.
     """
     notes, group = dict(model.annotations(neighbour)), model.proteins.representative
-    for step in (-1, 1) if close < _TWIN and "go" in notes else ():
+    for step in (-1, 1) if close < _ALL_BUT_IDENTICAL and "go" in notes else ():
         relative = neighbour + step * (1 + (neighbour + step == hidden))
         related = 0 <= relative < len(group) and group[relative] == group[neighbour]
         if related and (theirs := dict(model.annotations(relative)).get("go")):
