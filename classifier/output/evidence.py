@@ -3,6 +3,8 @@
 They are handed in as lists, one item for each hit, so that predictions and JSON share this arrangement.
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -55,8 +57,9 @@ class Evidence:
             _taken(matches, self._regions),
         ]
 
-    def by_record(self, regions: list) -> list[list]:
-        return grouped(regions, self._found.calls["record"][self._regions], len(self._lengths))
+    def by_record(self, regions: Iterable) -> Iterator[list]:
+        counts = np.bincount(self._found.calls["record"][self._regions], minlength=len(self._lengths))
+        return map(list, map(islice, repeat(iter(regions)), counts.tolist()))
 
     def _of(self, hits: np.ndarray) -> Hits:
         return Hits(self._model, hits, self._found.blocks, self._lengths)

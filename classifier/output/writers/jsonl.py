@@ -3,7 +3,8 @@
 The text is put together from whole columns, which is faster than making a dict for each object.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -28,15 +29,18 @@ class JsonLines(Writer):
             "model": [self.model_name] * len(results),
             "program": [self.program] * len(results),
         }
-        return "".join(_objects(_columns(results) | _encoded(more), "}\n")).encode(_BYTES)
+        file = io.BytesIO()
+        file.writelines(line.encode(_BYTES) for line in _objects(_columns(results) | _encoded(more), "}\n"))
+        return file.getvalue()
 
 
 def as_object(result: Results) -> dict[str, Any]:
     """One record as the API has it, and as its line begins."""
-    return orjson.loads(_objects(_columns(result))[0].encode(_BYTES))
+    return orjson.loads(next(_objects(_columns(result))).encode(_BYTES))
 
 
-def _columns(results: Results) -> dict[str, Texts]:
+def _columns(results: Results) -> dict[str, Iterable[str]]:
+    """Regions repeat their neighbours, and so can be huge. They are made only as their lines are."""
     evidence = results.evidence()
     neighbours = _hit_objects(evidence.hits, NEIGHBOUR_KEYS)
     matches = _hit_objects(evidence.profile_hits, ProfileMatch._fields)
@@ -50,7 +54,7 @@ def _columns(results: Results) -> dict[str, Texts]:
 
 
 def _hit_objects(hits: Hits, keys: Sequence[str]) -> Texts:
-    return _objects({key: _each(hits.column(key)) for key in keys})
+    return list(_objects({key: _each(hits.column(key)) for key in keys}))
 
 
 def _encoded(columns: Mapping[str, Sequence]) -> dict[str, Texts]:
@@ -62,28 +66,32 @@ def _each(values: Sequence | np.ndarray) -> Texts:
         return []
     if isinstance(values, np.ndarray):
         return _json(np.ascontiguousarray(values), orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(",")
-    if values[0] == values[-1] and values.count(values[0]) == len(values):
+    if _is_constant(values):
         return [_json(values[0])] * len(values)
     # Indented, they stand a line each, since JSON escapes the line feeds in a string.
     return _json(values, orjson.OPT_INDENT_2)[4:-2].split(",\n  ")
+
+
+def _is_constant(values: Sequence) -> bool:
+    return bool(values) and values[0] == values[-1] and values.count(values[0]) == len(values)
 
 
 def _json(value: Any, option: int = 0) -> str:
     return orjson.dumps(value, option=option).decode(_BYTES)
 
 
-def _arrays(groups: Iterable[Texts]) -> Texts:
-    return [f"[{text}]" for text in map(",".join, groups)]
+def _arrays(groups: Iterable[Texts]) -> Iterator[str]:
+    return (f"[{text}]" for text in map(",".join, groups))
 
 
-def _objects(columns: dict[str, Texts], end: str = "}") -> Texts:
+def _objects(columns: Mapping[str, Iterable[str]], end: str = "}") -> Iterator[str]:
     parts: list[Iterable[str]] = []
     fixed = "{"  # What all have in common since the last column that varies.
     for key, column in columns.items():
         fixed += f'"{key}":'
-        if parts and column and column[0] is column[-1] and column.count(column[0]) == len(column):
+        if parts and isinstance(column, list) and _is_constant(column):
             fixed += f"{column[0]},"
         else:
             parts += repeat(fixed), column
             fixed = ","
-    return list(map("".join, zip(*parts, repeat(fixed[:-1] + end))))
+    return map("".join, zip(*parts, repeat(fixed[:-1] + end)))
