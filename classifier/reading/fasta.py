@@ -8,14 +8,12 @@ from typing import IO, NamedTuple
 from classifier.core.records import Record
 from classifier.errors import InputError
 from classifier.reading import limits, streams, wrong_formats
+from classifier.reading.prodigal import with_place
 from classifier.reading.residues import clean_residues, looks_like_nucleotides, read_residues
 
 # A header that is indented, quoted by a spreadsheet, or glued by `cat` to a file's unfinished last line.
 _DISPLACED_HEADER = re.compile(r'\n(?:[^\S\n]++|([A-Za-z*.-]++|[A-Z*]++ ++))>|\n"(>.*)"[,;\t]*(?=\n)')
 _MARK = "\r"  # Where a header begins. No line end is left in that form.
-_PRODIGAL = re.compile(
-    r"# ([1-9]\d{0,9}) # ([1-9]\d{0,9}) # (-?1)(?: # (?:ID=[^;]*;)?(?:partial=([01]{2}))?|$)"
-)
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 _MAX_TITLE_LINES = 50
 _SUSPICIOUS_EXPANSION = 20  # Proteomes expand two to five times.
@@ -55,22 +53,6 @@ def read_entries(blocks: Iterable[str], line: int = 1) -> Iterator[Entry]:
 def make_record(number: int, header: str, text: str) -> Record:
     """The record that a file would give for this header, without its mark, and the text under it."""
     return with_place(_Parser().tidy(number, header, text))
-
-
-def with_place(record: Record) -> Record:
-    """Prodigal's headers say where the gene lies: `>contig_7 # 205 # 945 # -1 # ID=1_7;partial=00`."""
-    contig, _, number = record.id.rpartition("_")
-    if not (found := _PRODIGAL.match(record.description)) or not (contig and number.isdigit()):
-        return record
-    start, end, strand = int(found[1]), int(found[2]), "-" if found[3] == "-1" else "+"
-    left, right = (flag == "1" for flag in found[4] or "00")
-    place = {"contig": contig, "start": start, "end": end, "strand": strand}
-    return record._replace(**place, partial=missing_ends(left, right, strand)) if start <= end else record  # type: ignore[arg-type]
-
-
-def missing_ends(left: bool, right: bool, strand: str) -> str:
-    first, last = (right, left) if strand == "-" else (left, right)
-    return "5'" * first + "3'" * last
 
 
 def with_line(record: Record, line: int) -> Record:

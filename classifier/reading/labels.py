@@ -9,6 +9,7 @@ from classifier.errors import InputError
 from classifier.reading import limits
 
 NON_MEMBER = "-"
+EC_NUMBER = r"[1-7](?:\.(?:n?\d+|-)){3}"
 NO_VALUE = {"", "-", "\u2013", "\u2014", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 
 _PFAM = re.compile(r"(PF\d{5})(?:\.\d+)?", re.IGNORECASE)

@@ -46,11 +46,12 @@ class Reading:
         self._sizes.append(self._spool.write(pack_records(batch)))
 
     def records(self, first: int = 1) -> Iterator[Record]:
+        """They can be read once."""
         return self._records() if first == 1 else renumbered(self._records(), first)
 
     def _records(self) -> Iterator[Record]:
-        for batch in self._kept:
-            yield from batch
+        while self._kept:
+            yield from self._kept.pop(0)
         self._spool.seek(0)
         for size in self._sizes:
             yield from unpack_records(self._spool.read(size))

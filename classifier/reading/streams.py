@@ -3,7 +3,7 @@
 import errno
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -19,6 +19,7 @@ _MAX_LAYERS = 4  # Enough for a zipped .gz that a browser compressed again.
 
 # Word processors and web pages end lines in further ways; `cat` leaves byte-order marks inside a file.
 _REPLACEMENTS = dict.fromkeys("\v\f\x85\u2028\u2029", "\n") | dict.fromkeys("\ufeff\u200b\u2060\xad\x1a", "")
+_ENTRY_END = re.compile(r"\n//[ \t]*(?=\n)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # As `grep --color=always` leaves them.
 
 
@@ -47,10 +48,25 @@ def read_text(file: IO[bytes], max_bytes: int) -> Iterator[str]:
             raise too_long_a_stretch("line")
 
 
-def read_lines(file: IO[bytes]) -> Iterator[str]:
-    """Yield the lines that are not empty, without their ends."""
-    for block in read_text(file, limits.MAX_BYTES):
-        yield from filter(None, block.split("\n"))
+class Terminated:
+    """The entries of a flat file, each with the line of "//" that ends it."""
+
+    def __init__(self, blocks: Iterable[str], longest: int) -> None:
+        self._blocks, self._longest = blocks, longest
+        self.rest = ""  # What follows the last, once all are read.
+
+    def __iter__(self) -> Iterator[str]:
+        unfinished: list[str] = []
+        size = 0
+        for block in self._blocks:
+            start = 0
+            for found in _ENTRY_END.finditer("\n" + block):
+                yield "".join([*unfinished, block[start : found.end()]])
+                unfinished, size, start = [], 0, found.end()
+            unfinished.append(block[start:])
+            if (size := size + len(block) - start) > self._longest:
+                raise too_long_a_stretch("record")
+        self.rest = "".join(unfinished)
 
 
 def too_long_a_stretch(what: str) -> InputError:

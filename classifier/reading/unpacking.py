@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from classifier.errors import InputError
 from classifier.reading import limits, streams
+from classifier.reading.copies import Copies
 from classifier.reading.wrong_formats import EmptyInput
 
 _MAX_NESTING = 3
@@ -70,8 +71,7 @@ class _Unpacker:
     def __init__(self, stack: ExitStack, scratch: Path | None, max_unpacked: int) -> None:
         self.files: list[InputFile] = []
         self._stack, self._scratch, self._max_unpacked = stack, scratch, max_unpacked
-        self._folder: Path | None = None
-        self._unpacked = self._copies = 0
+        self._copies = Copies(stack, scratch, partial(_check_sizes, max_unpacked))
 
     def add_path(self, path: Path) -> None:
         if path.is_dir():
@@ -115,37 +115,29 @@ class _Unpacker:
             raise InputError("The file is packed many times over. Unpack it first.")
         for name, member in members(stream, self._scratch):
             inner = path / name.lstrip("/")
+            if member and self._copies.count >= 2 * limits.MAX_SAMPLES:
+                raise _too_many()
             if member:
-                self._add(inner, _opener(self._copy(member)), depth + 1)
+                self._add(inner, _opener(self._copies.add(member)), depth + 1)
             else:
                 link = InputError(
                     "The archive has only a link to this file. Pack it with 'tar --dereference'."
                 )
                 self._list(InputFile(inner, refusal=link))
 
-    def _copy(self, member: IO[bytes]) -> Path:
-        """Under a name of our own, so that no name in an archive can reach another place."""
-        if not self._folder:
-            self._folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(dir=self._scratch)))
-        self._copies += 1
-        if self._copies > 2 * limits.MAX_SAMPLES:
-            raise _too_many()
-        with (path := self._folder / str(self._copies)).open("wb") as copy:
-            while chunk := member.read(streams.BLOCK):
-                self._unpacked += copy.write(chunk)
-                if self._unpacked > self._max_unpacked:
-                    raise _PastLimit(
-                        f"The archive expands past the limit of {self._max_unpacked / 1e9:g} GB. "
-                        "Split it into parts."
-                    )
-                if copy.tell() > limits.MAX_BYTES:
-                    raise streams.too_large(limits.MAX_BYTES)
-        return path
-
     def _list(self, file: InputFile) -> None:
         self.files.append(file)
         if len(self.files) > limits.MAX_SAMPLES:
             raise _too_many()
+
+
+def _check_sizes(max_unpacked: int, one: int, total: int) -> None:
+    if total > max_unpacked:
+        raise _PastLimit(
+            f"The archive expands past the limit of {max_unpacked / 1e9:g} GB. Split it into parts."
+        )
+    if one > limits.MAX_BYTES:
+        raise streams.too_large(limits.MAX_BYTES)
 
 
 def _too_many() -> InputError:

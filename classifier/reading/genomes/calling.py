@@ -14,7 +14,7 @@ from classifier.core.progress import Progress
 from classifier.core.records import Record
 from classifier.core.threads import Cores, ordered_map
 from classifier.errors import InputError
-from classifier.reading.fasta import missing_ends
+from classifier.reading import prodigal
 from classifier.reading.genomes.contigs import Called, Contig, Gene, Tally, gc_spread, in_runs
 from classifier.reading.genomes.genes import checked_protein
 from classifier.reading.genomes.translation import BACTERIAL, MYCOPLASMA
@@ -127,8 +127,8 @@ class GeneCaller:
         """With a header like Prodigal's, so that the proteins keep their places when they are read again."""
         start, end, strand, (left, right), code, protein = gene
         name = f"{contig.name}_{place}"
-        description = f"# {start} # {end} # {'-1' if strand == '-' else 1} # partial={int(left)}{int(right)}"
-        missing = missing_ends(left, right, strand)
+        description = prodigal.description(start, end, strand, left, right)
+        missing = prodigal.missing_ends(left, right, strand)
         sequence, length, note = checked_protein(protein, ["a partial gene"] if missing else [])
         where = self._sample, contig.name, start, end, strand
         return Record(

@@ -8,16 +8,15 @@ from itertools import chain, repeat
 from typing import Any
 
 from Bio import BiopythonParserWarning
-from Bio.GenBank.Scanner import EmblScanner, GenBankScanner
+from Bio.GenBank.Scanner import EmblScanner, GenBankScanner, InsdcScanner
 from Bio.SeqFeature import AfterPosition, BeforePosition
 
 from classifier.errors import InputError
 from classifier.reading import limits, streams
-from classifier.reading.fasta import missing_ends
 from classifier.reading.genomes.annotated import Annotated, Feature, Part, contig_name
 from classifier.reading.genomes.translation import read_bases
+from classifier.reading.prodigal import missing_ends
 
-_END = re.compile(r"(?m)^//[ \t]*\n")
 _CDS = re.compile(r"(?m)^(?:  |FT)   CDS\b")
 _LOCUS = re.compile(r"(?m)^LOCUS +(\S*?) *(\d+) +bp\b(.*)")
 # With its annotation, a genome takes up to three characters for each base.
@@ -26,15 +25,28 @@ _LONGEST_ENTRY = 3 * limits.MAX_STRETCH
 warnings.filterwarnings("ignore", category=BiopythonParserWarning, module="Bio")
 
 
+class _OnlyGenes(InsdcScanner):
+    """Spares Biopython making objects of the other features, which are at least half of a genome's."""
+
+    def parse_features(self, skip: bool = False) -> list:
+        return [feature for feature in super().parse_features(skip) if feature[0] == "CDS"]
+
+
+class _GenBankGenes(_OnlyGenes, GenBankScanner): ...
+
+
+class _EmblGenes(_OnlyGenes, EmblScanner): ...
+
+
 def read_flat_file(blocks: Iterable[str], kind: str) -> Iterator[Annotated]:
     """`kind` is "genbank" or "embl"."""
-    line = 1
-    for text in _entries(blocks):
+    line, entries = 1, streams.Terminated(blocks, _LONGEST_ENTRY)
+    for text in entries:
         try:
             if kind == "genbank":
-                entry = GenBankScanner().parse(io.StringIO(_LOCUS.sub(_standard_locus, text, 1)))
+                entry = _GenBankGenes().parse(io.StringIO(_LOCUS.sub(_standard_locus, text, 1)))
             else:
-                entry = EmblScanner().parse(io.StringIO(text))
+                entry = _EmblGenes().parse(io.StringIO(text))
             # Biopython names an entry for its accession, which an assembly that is not yet public lacks.
             name = contig_name(
                 entry.id if re.match(r"\w", entry.id) and entry.id != "unknown" else entry.name
@@ -43,24 +55,10 @@ def read_flat_file(blocks: Iterable[str], kind: str) -> Iterator[Annotated]:
         except Exception as error:  # Biopython fails in many ways, assertions among them.
             cause = " ".join(str(error).split())[:120] or "it is not in the standard layout"
             raise InputError(f"The entry that begins on line {line} cannot be read: {cause}") from None
-        coding = (feature for feature in entry.features if feature.type == "CDS")
-        features = list(map(_feature, coding, chain(_cds_lines(text, line), repeat(line))))
+        features = list(map(_feature, entry.features, chain(_cds_lines(text, line), repeat(line))))
         yield Annotated(name, bases, features, len(entry))
         line += text.count("\n")
-
-
-def _entries(blocks: Iterable[str]) -> Iterator[str]:
-    unfinished: list[str] = []
-    size = 0
-    for block in blocks:
-        start = 0
-        for end in _END.finditer(block):
-            yield "".join([*unfinished, block[start : end.end()]])
-            unfinished, size, start = [], 0, end.end()
-        unfinished.append(block[start:])
-        if (size := size + len(block) - start) > _LONGEST_ENTRY:
-            raise streams.too_long_a_stretch("record")
-    if re.search(r"(?m)^(LOCUS|ID) ", "".join(unfinished)):
+    if re.search(r"(?m)^(LOCUS|ID) ", entries.rest):
         raise InputError("The file is cut short: its last entry lacks the closing '//'. Copy it again.")
 
 

@@ -6,8 +6,9 @@ from typing import Any
 from classifier.core.records import PSEUDOGENE, Record
 from classifier.errors import InputError
 from classifier.reading import limits
-from classifier.reading.fasta import Entry, read_header, with_line, with_place
+from classifier.reading.fasta import Entry, read_header, with_line
 from classifier.reading.genomes.translation import translate_gene
+from classifier.reading.prodigal import with_place
 from classifier.reading.residues import clean_residues, looks_like_nucleotides, read_residues
 
 NOT_NUCLEOTIDES = "a protein or other text, in a file of nucleotides"

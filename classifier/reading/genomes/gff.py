@@ -10,9 +10,10 @@ from urllib.parse import unquote
 
 from classifier.errors import InputError
 from classifier.reading import limits
-from classifier.reading.fasta import missing_ends, read_entries, too_many
+from classifier.reading.fasta import read_entries, too_many
 from classifier.reading.genomes.annotated import Annotated, Feature, Part, contig_name
 from classifier.reading.genomes.contigs import read_contigs
+from classifier.reading.prodigal import missing_ends
 
 NO_SEQUENCES = (
     "The file is a GFF annotation without its sequences. Give the proteins or the GenBank file, "
@@ -69,23 +70,26 @@ def read_gff(blocks: Iterable[str]) -> Iterator[Annotated]:
     for name, bases, _ in read_contigs(read_entries(map(_only_sequences, chain(fasta, blocks)), line)):
         own = genes.pop(name, None) or genes.pop(contig_name(unquote(name)), {})
         found = found or bool(own)
-        if late := [
-            min(each, key=_PLACE) for each in own.values() if min(each, key=_PLACE).part.start > len(bases)
-        ]:
+        firsts = (min(gene, key=_PLACE) for gene in own.values())
+        if late := next((row for row in firsts if row.part.start > len(bases)), None):
             raise InputError(
-                f"The gene on line {late[0].line} lies past the end of {name[:60]!r}. "
+                f"The gene on line {late.line} lies past the end of {name[:60]!r}. "
                 "The file is cut short, or its sequences are not those that were annotated."
             )
-        yield Annotated(
-            name, bases, [each for rows_ in own.values() for each in _features(rows_, len(bases))], len(bases)
-        )
+        yield _contig(name, bases, own.values())
     if genes and not found:
         raise InputError(
             f"The features lie on contigs such as {next(iter(genes))[:60]!r}, "
             "but the sequences have other names."
         )
     for name, own in genes.items():
-        yield Annotated(name, "", [each for rows_ in own.values() for each in _features(rows_, 0)], 0)
+        yield _contig(name, "", own.values())
+
+
+def _contig(name: str, bases: str, genes: Iterable[list[_Row]]) -> Annotated:
+    return Annotated(
+        name, bases, [each for rows in genes for each in _features(rows, len(bases))], len(bases)
+    )
 
 
 def _only_sequences(block: str) -> str:

@@ -4,6 +4,8 @@ import re
 import string
 from functools import cache
 
+import numpy as np
+
 from classifier.reading.residues import NOT_LETTERS
 
 BACTERIAL, MYCOPLASMA = 11, 4  # Genetic codes. In the second, TGA is tryptophan.
@@ -17,33 +19,41 @@ _AS_BASES = bytes.maketrans(
 )
 _COMPLEMENT = str.maketrans("ACGTRYKMBDHV", "TGCAYRMKVHDB")
 _COMMENT = re.compile(r"(?m)^[ \t]*[#;].*")
-_CODON = re.compile("...")
+_CODON_BITS = 0x1F1F1F  # Of four bytes, the bits that tell three capitals apart.
 _STATED_FRAME = re.compile(r"\[frame=([123])\]")  # In NCBI's files of coding sequences.
 _NO_START = re.compile(r"\[partial=5'|start_type=Edge")  # NCBI's and Prodigal's.
 _SURE_FRAME = 100  # Codons without a stop, which chance gives one time in a hundred.
 
 
-class GeneticCode(dict[str, str]):
-    """The residue of each codon: * for a stop, and X where unknown bases leave it open."""
+class GeneticCode:
+    """Of bases as `read_bases` gives them."""
 
     def __init__(self, number: int) -> None:
         from Bio.Data.CodonTable import unambiguous_dna_by_id
 
         self.number, self.starts = number, frozenset(unambiguous_dna_by_id[number].start_codons)
-
-    def __missing__(self, codon: str) -> str:
-        from Bio.Seq import translate
-
-        self[codon] = translate(codon, self.number)
-        return self[codon]
+        self._residues = np.zeros(_CODON_BITS + 1, np.uint8)  # Each is asked of Biopython when first met.
 
     def translate(self, bases: str, *, has_start: bool = False) -> str:
         """Without the final stop. Any start codon is read as methionine."""
-        protein = "".join(map(self.__getitem__, _CODON.findall(bases))).removesuffix("*")
+        protein = self._each_codon(bases).removesuffix("*")
         return f"M{protein[1:]}" if has_start and bases[:3] in self.starts else protein
 
     def ends_in_stop(self, bases: str) -> bool:
-        return len(bases) % 3 == 0 and bool(bases) and self[bases[-3:]] == "*"
+        return len(bases) % 3 == 0 and self._each_codon(bases[-3:]) == "*"
+
+    def _each_codon(self, bases: str) -> str:
+        """With * for a stop, and X where unknown bases leave it open."""
+        codons = np.ndarray(len(bases) // 3, "<u4", f"{bases} ".encode(), strides=(3,)) & _CODON_BITS
+        residues = self._residues.take(codons).tobytes()
+        if 0 in residues:
+            from Bio.Seq import translate
+
+            for codon, place in zip(*np.unique(codons, return_index=True), strict=True):
+                if not self._residues[codon]:
+                    self._residues[codon] = ord(translate(bases[3 * place : 3 * place + 3], self.number))
+            residues = self._residues.take(codons).tobytes()
+        return residues.decode()
 
 
 genetic_code = cache(GeneticCode)

@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from classifier.core.references import Annotations
 from classifier.reading import limits
-from classifier.reading.labels import NO_VALUE, tidy_text
+from classifier.reading.labels import EC_NUMBER, NO_VALUE, tidy_text
 from classifier.reading.references import names
 
 _LISTS = {
     "go": re.compile(r"GO:\d{7}"),
-    "ec": re.compile(r"(?<![\d.])[1-7](?:\.(?:n?\d+|-)){3}"),
+    "ec": re.compile(rf"(?<![\d.]){EC_NUMBER}"),
     "interpro": re.compile(r"IPR\d{6}"),
 }
 _ROLES = ("product", "gene", "organism", *_LISTS, "interpro_name")

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from classifier.reading.labels import EC_NUMBER
 from classifier.reading.references.annotations import of_description
 
 Groups = dict[str, str]
 
 _CAZY = r"(?:GH|GT|PL|CE|AA|CBM)\d+(?:_\d+)?|SLH|cohesin|dockerin"
-_EC = re.compile(r"[1-7](?:\.(?:n?\d+|-)){3}")
+_EC = re.compile(EC_NUMBER)
 
 
 class Database(NamedTuple):

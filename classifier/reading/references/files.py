@@ -2,17 +2,17 @@
 
 import re
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from classifier.core.references import Layout
 from classifier.errors import InputError
 from classifier.reading import bundles, hmms, limits, streams, wrong_formats
 from classifier.reading.choices import naming, note
+from classifier.reading.copies import Copies
 from classifier.reading.labels import tidy_text
 from classifier.reading.references import columns, families, tables, tools, workbooks
 from classifier.reading.references.fasta_files import holds_genes
@@ -66,7 +66,7 @@ def _files(path: Path, stack: ExitStack) -> list[tuple[str, Path]]:
     """With their names. A file's kind takes several looks, so pipes and archives are copied out."""
     if path.is_dir():
         return [(tidy_text(str(file.relative_to(path))), file) for file in walk(path)]
-    copies = _Copies(stack)
+    copies = Copies(stack, None, _check_size)
     if str(path) == "-":
         path = copies.add(sys.stdin.buffer)
     elif not path.is_file():
@@ -81,20 +81,9 @@ def _files(path: Path, stack: ExitStack) -> list[tuple[str, Path]]:
         )
 
 
-class _Copies:
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack, self._folder = stack, ""
-        self._count = self._size = 0
-
-    def add(self, file: IO[bytes]) -> Path:
-        self._folder = self._folder or self._stack.enter_context(tempfile.TemporaryDirectory())
-        self._count += 1
-        with (path := Path(self._folder, str(self._count))).open("wb") as copy:
-            while chunk := file.read(streams.BLOCK):
-                self._size += copy.write(chunk)
-                if self._size > limits.MAX_REFERENCE_BYTES:
-                    raise streams.too_large(limits.MAX_REFERENCE_BYTES)
-        return path
+def _check_size(_: int, total: int) -> None:
+    if total > limits.MAX_REFERENCE_BYTES:
+        raise streams.too_large(limits.MAX_REFERENCE_BYTES)
 
 
 def _is_source(name: str, path: Path, role: Role, layout: Layout) -> bool:

@@ -105,15 +105,9 @@ def from_stockholm(
 
 
 def _terminated(blocks: Iterable[str]) -> Iterator[str]:
-    """The stretches that end with a line of "//"."""
-    unfinished: list[str] = []
-    for block in blocks:
-        *finished, rest = re.split(r"\n//[ \t]*(?=\n)", "\n" + block)
-        for text in finished:
-            yield "".join([*unfinished, text])
-            unfinished.clear()
-        unfinished.append(rest[:-1])
-        if sum(map(len, unfinished)) > 5 * limits.MAX_STRETCH:  # Pfam's widest seed alignments are large.
-            raise streams.too_long_a_stretch("record")
-    if "".join(unfinished).strip():
+    """Each after a line end, and without its "//"."""
+    entries = streams.Terminated(blocks, 5 * limits.MAX_STRETCH)  # Pfam's widest seed alignments are large.
+    for text in entries:
+        yield f"\n{text}".rpartition("\n//")[0]
+    if entries.rest.strip():
         raise InputError("The file is cut short: its last entry does not end with '//'. Download it again.")

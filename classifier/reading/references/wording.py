@@ -4,9 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from classifier.reading.labels import EC_NUMBER
+
 CODE = re.compile(
     r"(?:(?:ko:)?(?:PF|IPR|TIGR|NF|PTHR|SSF|COG|KOG|K|GH|GT|PL|CE|AA|CBM|cd|OG)\d[\w.:]*+[;,+|]?)++"
-    r"|[a-l](?:\.\d+){3}|\d\.[A-Z](?:\.\d+)++|(?:[1-7](?:\.(?:n?\d+|-)){3}[;,]?)++|-"
+    r"|[a-l](?:\.\d+){3}|\d\.[A-Z](?:\.\d+)++"
+    rf"|(?:{EC_NUMBER}[;,]?)++|-"
 )
 _DESCRIPTION = re.compile(
     r"^[#|\[(]|\w=|\]$|^(?:\d+|pep|MULTISPECIES:|RecName:)(?: |$)|\bprotein\b"

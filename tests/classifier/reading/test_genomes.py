@@ -17,6 +17,7 @@ from classifier.core.options import Options
 from classifier.errors import InputError
 from classifier.output.places import region_spans
 from classifier.reading.genomes import calling
+from classifier.reading.genomes.translation import genetic_code
 from classifier.reading.samples import read_sample
 
 PACKED = files("pyrodigal.tests.data") / "GCF_001457455.1_NCTC11397_genomic.fna.gz"
@@ -297,3 +298,11 @@ def test_genes_are_called_if_there_are_none_or_if_that_is_asked():
 def test_a_faulty_genome_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("code", [11, 4, 2])
+def test_translation_is_biopythons_for_any_bases(code):
+    bases = "".join(random.Random(code).choices("ACGTRYSWKMBDHVN", [20] * 4 + [1] * 11, k=3000))
+    for length in 0, 2, 3, 301, 3000, 3000:
+        expected = translate(bases[: length - length % 3], code).removesuffix("*")
+        assert genetic_code(code).translate(bases[:length]) == expected

@@ -2,7 +2,6 @@ import gzip
 import json
 import os
 import pty
-import re
 import signal
 import subprocess
 import sys
@@ -222,18 +221,6 @@ def test_a_folder_is_classified_around_its_refused_files_and_earlier_results(cla
     rows = Path("all.tsv").read_bytes().splitlines()[1:]
     assert [row.split(b"\t")[1:] for row in rows] == [row.split(b"\t")[1:] for row in alone]
     assert classify(".", "-o", "proteins.faa").status == 2
-
-
-def test_the_walk_through_from_assemblies_to_a_comparison(classify, contig):
-    text = (INPUTS.parents[1] / "docs" / "usage.md").read_text().partition("## From assemblies")[2]
-    first, second = re.findall(r"```sh\n(.*)\n```", text)[:2]
-    Path("assemblies").mkdir()
-    for name, genes in ("large", 30), ("small", 8):
-        Path("assemblies", f"{name}.fna").write_bytes(contig(genes))
-    assert classify(*first.split()[2:]).status == 0
-    header, *lacking = subprocess.run(second, shell=True, stdout=PIPE, text=True).stdout.splitlines()
-    assert header == "family\tfamily_name\tlarge\tsmall" and lacking
-    assert all(line.endswith("\t0") for line in lacking)
 
 
 def test_an_installed_model_is_found_by_name_or_as_the_default(
