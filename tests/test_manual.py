@@ -30,7 +30,7 @@ def anchors(page):
 
 def options_of(parser: ArgumentParser):
     for action in parser._actions:
-        if action.option_strings and action.dest != "help":
+        if action.option_strings:
             yield action.option_strings
         elif isinstance(action.choices, dict):
             for command in action.choices.values():
