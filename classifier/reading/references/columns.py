@@ -22,6 +22,7 @@ class Columns(NamedTuple):
     family: int
     listed: bool = False  # A cell may hold several ids.
     clusters: bool = False  # The families are named for one of their members.
+    whole_rows: bool = False  # Every cell is an id, however long its row.
 
 
 def choose(table: Table, layout: Layout, ids: Ids) -> tuple[Table, Columns]:
@@ -30,7 +31,8 @@ def choose(table: Table, layout: Layout, ids: Ids) -> tuple[Table, Columns]:
     table = _with_header(table, ids, matches)
     family = named(table, layout.family_column, "family_column")
     holders = [place for place, count in enumerate(matches) if count and place != family]
-    fitting = [place for place in holders if 2 * matches[place] >= max(matches[place] for place in holders)]
+    most = max((matches[place] for place in holders), default=0)
+    fitting = [place for place in holders if 2 * matches[place] >= most]
     known = [place for place in names.places(table.header, "id", "name", "sequence") if place != family]
     own = named(table, layout.id_column, "id_column")
     if own is None:
@@ -45,7 +47,8 @@ def choose(table: Table, layout: Layout, ids: Ids) -> tuple[Table, Columns]:
             )
             return table, Columns(tuple(sorted({*holders, *unknown} - {key})), key, listed=True)
     if own is None and not table.header and len(fitting) > 2 and _holds_only_ids(table, matches):
-        return table, Columns(tuple(range(table.width)), 0, clusters=True)  # MCL's: a cluster on each line.
+        # MCL's: a cluster on each line.
+        return table, Columns(tuple(range(table.width)), 0, clusters=True, whole_rows=True)
     if own is None:
         if len(fitting) > 1 and (table.header or 0 not in fitting):
             raise UnclearError(

@@ -126,7 +126,7 @@ def _read(source: Source, layout: Layout, ids: Ids, found: Reference) -> _Read:
     taken = [*chosen.ids, *names.places(titles, "sequence")]
     wide = chosen.listed and len(chosen.ids) > 1
     fields = Fields(() if wide else titles, chosen.family, taken, found, table.tool)
-    genomes = {place: table.title(place) if wide else "" for place in chosen.ids}
+    genomes = {place: table.title(place) for place in chosen.ids} if wide else {}
     rows, lines = [], []
     for line, cells in table.rows:
         try:
@@ -135,10 +135,13 @@ def _read(source: Source, layout: Layout, ids: Ids, found: Reference) -> _Read:
             raise InputError(f"Line {line}: {error}") from None
         if chosen.clusters and labels:  # An id may hold any mark.
             labels = (Label(tidy_text(cells[chosen.family]).replace(";", "_")),)
-        for place, genome in genomes.items():
-            cell = cells[place] if place < len(cells) else ""
-            for name in columns.members(cell) if chosen.listed else [cell] if cell else []:
-                rows.append(Entry(protein_id(name), "", labels, "", notes, non_member, genome))
+        for place in range(len(cells)) if chosen.whole_rows else chosen.ids:
+            if place >= len(cells) or not (cell := cells[place]):
+                continue
+            for name in columns.members(cell) if chosen.listed else [cell]:
+                rows.append(
+                    Entry(protein_id(name), "", labels, "", notes, non_member, genomes.get(place, ""))
+                )
                 lines.append(line)
     if not chosen.clusters and table.tool != "CD-HIT":
         texts = {label.family for row in rows for label in row.labels}

@@ -59,6 +59,12 @@ def test_a_cluster_on_each_line(read):
     assert found == {"p1": ("p2",), "p2": ("p2",), "p3": ("p2",), "p4": ("p4",)}
 
 
+def test_a_long_line_of_members_counts_whole_wherever_it_stands(read, monkeypatch):
+    monkeypatch.setattr("classifier.reading.references.tables._SAMPLE", 1)
+    found = families(read(fasta(*(f"p{n}" for n in range(8))), "p0\tp1\tp2\np3\tp4\tp5\tp6\tp7\n"))
+    assert found == {f"p{n}": ("p0" if n < 3 else "p3",) for n in range(8)}
+
+
 def test_orthofinders_plain_list(read):
     found = families(read(PROTEINS, "OG0000000: p1 p2\nOG0000001: p3\n"))
     assert found == {"p1": ("OG0000000",), "p2": ("OG0000000",), "p3": ("OG0000001",)}
