@@ -38,7 +38,7 @@ def kind_of(file: IO[bytes], options: Options) -> Kind:
     start = file.tell()
     head = "".join(_first_blocks(file))
     file.seek(start)
-    before_fasta = ("\n" + head).partition("\n>")[0]
+    before_fasta = ("\n" + head).partition("\n>")[0].replace("\xa0", " ")
     for name, signature in _ANNOTATED.items():
         if signature.search(before_fasta):
             return Kind(name)

@@ -30,6 +30,11 @@ _SPARSE, _TOO_SPARSE = 0.78, 0.6
 _ENOUGH_TO_DOUBT, _ENOUGH_TO_REFUSE, _JUDGED_EARLY = 5_000, 50_000, 5_000_000
 _SHORT_GENES = 700  # Bases on average. Whole genes have about 950.
 
+_TRAINED = "when trained on the sample"
+# Why the code is the mycoplasmas'. Without training, a low GC content can be enough for it.
+_FOUND_BY_TRAINING = ", since TGA does not end them (if it is glycine, give --translation-table 25)"
+_GUESSED = ", which is Prodigal's guess (if TGA is a stop, give --translation-table 11)"
+
 
 class GeneCaller:
     """For one sample. `share_read` says how much of its file the contigs so far have taken."""
@@ -53,7 +58,7 @@ class GeneCaller:
             finder = GeneFinder(meta=True, mask=True, metagenomic_bins=_bins(self._options.translation_table))
             called = self._call(finder, chain(first, rest), expected)
         else:
-            self._mode = "when trained on the sample"
+            self._mode = _TRAINED
             called = self._call_trained(first, expected)
         numbers = count(1)
         for contig, genes in called:
@@ -76,7 +81,7 @@ class GeneCaller:
         if codes:
             text += f", with genetic code {' or '.join(map(str, codes))}"
         if codes == [MYCOPLASMA] and not self._options.translation_table:
-            text += ", since TGA does not end them (if it is glycine, give --translation-table 25)"
+            text += _FOUND_BY_TRAINING if self._mode == _TRAINED else _GUESSED
         if self._long.bases >= _ENOUGH_TO_DOUBT and self._long.density < _SPARSE:
             text += (
                 f". Genes cover only {self._long.density:.0%} of the sequence. If it is a eukaryote's, "

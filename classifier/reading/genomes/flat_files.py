@@ -40,6 +40,7 @@ class _EmblGenes(_OnlyGenes, EmblScanner): ...
 
 def read_flat_file(blocks: Iterable[str], kind: str) -> Iterator[Annotated]:
     """`kind` is "genbank" or "embl"."""
+    blocks = (block.replace("\xa0", " ") for block in blocks)  # As copied from a web page.
     line, entries = 1, streams.Terminated(blocks, _LONGEST_ENTRY)
     for text in entries:
         try:

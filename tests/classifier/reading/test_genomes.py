@@ -88,8 +88,15 @@ def test_a_genome_in_which_tga_is_tryptophan_is_recognised(called):
         recoded[record.start - 1 : record.end] = reverse_complement(gene) if record.strand == "-" else gene
     records, taken = read(text := fasta("".join(recoded)))
     assert len({r.sequence[-40:] for r in records} & {r.sequence[-40:] for r in called}) > 0.8 * len(called)
-    assert "genetic code 4" in taken
+    assert "genetic code 4, since TGA does not end them" in taken
     assert {r.code for r in read(text, translation_table=11, input_type="contigs")[0]} == {11}
+
+
+def test_code_4_without_training_is_called_a_guess():
+    codons = {translate(a + b + c, 4): a + b + c for a in "GCTA" for b in "GCTA" for c in "GCTA"}
+    gene = "".join(map(codons.get, "M" + 3 * "KIINLWDDSFKTNILKAWGEILIDFWKEW")) + "TAA"
+    taken = read(fasta(f"TTAATTAAAGGAGGTAATTT{gene}" * 8), input_type="metagenome")[1]
+    assert "genetic code 4, which is Prodigal's guess" in taken
 
 
 def test_a_small_input_takes_the_code_that_is_asked_for():
@@ -267,6 +274,11 @@ def test_a_files_own_translation_counts_except_for_its_start():
 
     assert first("V" + PROTEIN[1:]) == PROTEIN
     assert first(PROTEIN.replace("C", "U")) == PROTEIN.replace("C", "U")
+
+
+@pytest.mark.parametrize("format", ["genbank", "embl"])
+def test_a_flat_file_may_be_copied_from_a_web_page(format):
+    assert read(flat_file(format).replace("  ", "\xa0 ")) == read(flat_file(format))
 
 
 def test_a_name_may_run_into_the_length_as_prokka_writes_it():
