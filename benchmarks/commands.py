@@ -141,6 +141,8 @@ class Benchmark:
         once(f"evaluate {len(entries):,}", "evaluate", fasta)
         with throwaway("embedded") as service:
             os.environ["RATVEC_DATA_DIR"] = str(service.data)
+            once("classify 1, building the starter first", "classify", self.one)
+            once("classify 1, with the starter", "classify", self.one)
             service.run("models", "list")  # Creates the database.
             once("models import, of that build", "models", "import", built, "--name", "built", "--default")
             once("models list", "models", "list")

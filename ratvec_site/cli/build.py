@@ -98,8 +98,12 @@ def load_reference(args: Namespace) -> Reference:
     layout = Layout(*(getattr(args, option) for option in Layout._fields))
     reference = read_sources(args.sources, labels=args.labels, families=args.families, layout=layout)
     families = {label.family for protein in reference.proteins for label in protein.labels}
-    profiles = f" Profiles: {len(reference.hmms):,}." if reference.hmms else ""
-    say(f"Proteins: {len(reference.proteins):,}. Families: {len(families | {*reference.hmms}):,}.{profiles}")
+    counts = {
+        "Proteins": len(reference.proteins),
+        "Families": len(families | {*reference.hmms}),
+        "Profiles": len(reference.hmms),
+    }
+    say(" ".join(f"{name}: {count:,}." for name, count in counts.items() if count))
     for line in reference.report:
         say(line)
     return reference
@@ -117,7 +121,7 @@ def describe_figures(held_out: dict[str, Any], names: tuple[str, ...]) -> str:
         mean = f"{value:.3f} on {count:,} {figure.of}"
         shown = describe_share(value, count, figure.of) if figure.is_share else mean
         lines.append(f"{figure.title} ({figure.meaning[0].lower()}{figure.meaning[1:]}): {shown}.")
-    lines = lines or ["No figures of accuracy: no protein could be held out with relatives left to find."]
+    lines = lines or ["No figures of accuracy: they need labelled proteins with relatives to find."]
     return "\n".join(lines + [_describe_transfer(*pair) for pair in held_out.get("functions", {}).items()])
 
 

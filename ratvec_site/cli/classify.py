@@ -16,7 +16,7 @@ from classifier.core.progress import silent
 from classifier.errors import InputError
 from classifier.output.formats import FORMATS, write_each
 from ratvec_site.cli import files, options
-from ratvec_site.cli.bars import progress_bar, say_caveat, say_refused, say_sample, say_tally
+from ratvec_site.cli.bars import progress_bar, say, say_caveat, say_refused, say_sample, say_tally
 from ratvec_site.cli.outputs import Output, chosen_outputs, open_outputs
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ def run(args: Namespace) -> None:
 
     from classifier.api import classify_queries, find_model, open_model
     from classifier.core.threads import Cores, core_count
+    from classifier.model.installed import listing
     from classifier.reading.queries import Queries
     from classifier.reading.samples import open_samples
 
@@ -62,6 +63,8 @@ def run(args: Namespace) -> None:
             report = partial(_report, len(samples) > 1, refused)
             queries = stack.enter_context(closing(Queries(samples, chosen, cores, report, progress)))
             model = model or open_model(None, progress)  # So that no refusal waits for the starter's build.
+        if not args.model and path:
+            say(f"Using the default model, {next(each.label for each in listing() if each.default)}.")
         say_caveat(model.manifest["source"])
         count, thing = (len(samples), "sample") if len(samples) > 1 else (queries.total, "record")
         step = f"Classifying {count:,} {thing}{'s' * (count != 1)}"

@@ -73,8 +73,7 @@ def _describe_holdout(result: dict[str, Any]) -> str:
     lines = [describe_figures(result, tuple(FIGURES))]
     if bands := [band for band in result["by_identity"] if band["queries"]]:
         lines += ["", "Accuracy by identity with the nearest neighbour:"]
-        lines += [
-            f"{band['band']:>9}  {describe_share(band['accuracy'], band['queries'], 'proteins')}"
-            for band in bands
-        ]
+        for band in bands:
+            of = "protein" if band["queries"] == 1 else "proteins"
+            lines.append(f"{band['band']:>9}  {describe_share(band['accuracy'], band['queries'], of)}")
     return "\n".join(lines)

@@ -23,7 +23,7 @@ _BYTES = "latin-1"
 
 class JsonLines(Writer):
     def add(self, results: Results) -> bytes:
-        more = {
+        more: dict[str, list] = {
             "gene_source": [record.source or None for record in results.records],
             "translation_table": [record.code or None for record in results.records],
             "model": [self.model_name] * len(results),

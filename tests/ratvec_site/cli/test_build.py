@@ -99,7 +99,7 @@ def test_an_option_that_would_have_no_effect_is_refused(ratvec, lab, options):
 
 def test_a_library_becomes_a_model_to_which_proteins_are_added(ratvec, lab):
     ran = ratvec("build", Path(__file__).parents[2] / "reference" / "library.hmm.xz", "-o", "library")
-    assert ran.status == 0 and "Proteins: 0. Families: 14. Profiles: 14." in ran.err
+    assert ran.status == 0 and ran.err.startswith("Families: 14. Profiles: 14.\n")
     assert ratvec("build", "library", *lab, "-o", "both").status == 0
     both = Model.open("both").reference()
     assert (len(both.proteins), len(both.hmms)) == (30, 14)

@@ -232,5 +232,6 @@ def test_an_installed_model_is_found_by_name_or_as_the_default(
     )
     for model in [], ["-m", "lab"], ["-m", "lab:2"]:
         assert ratvec("classify", CLEAN, *model).out == classify(CLEAN).out
+    assert "Using the default model, lab:2." in ratvec("classify", CLEAN).err
     assert "lab:2" in ratvec("classify", CLEAN, "-m", "lab:1").err
     assert load_model("lab").manifest == load_model().manifest == load_model(small_model_path).manifest
