@@ -35,6 +35,7 @@ def main(size: str, ready_fd: str, model: str = "") -> None:
     app.conf.imports = ["worker.tasks"]
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     gc.freeze()  # Collections then skip numba's heap, which keeps it shared and them short.
+    gc.set_threshold(50_000)  # A chunk's rows are many objects and no cycles.
     app.worker_main(["--quiet", "worker", *options])
 
 

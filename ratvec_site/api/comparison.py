@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.output import comparison
 from ratvec_site.jobs.table import Table
-from ratvec_site.jobs.table.samples import BySample
-from ratvec_site.refusals import Refusal
+from ratvec_site.jobs.table.comparison import MAX_COMPARED, Comparison
+from ratvec_site.refusals import Refusal, WrongState
 
 
 class Compared(NamedTuple):
@@ -23,34 +22,29 @@ class Compared(NamedTuple):
     q: float | None
 
 
-class Comparison:
-    """`groups` has a letter for each sample: a, b, or - for neither."""
+class ComparisonRows(Comparison):
+    """Largest family first, or with groups, the clearest difference first."""
 
     def __init__(self, table: Table, groups: str = "") -> None:
-        self.samples = BySample(table)
-        present = self.samples.proteins > 0
-        self._spread = comparison.spread(present)
-        self._only_near = comparison.only_near_misses(present, self.samples.near_misses > 0)
+        if (count := len(table.facet("sample"))) > MAX_COMPARED:
+            raise WrongState(f"Up to {MAX_COMPARED:,} samples are compared. For more, download the matrix.")
+        super().__init__(table, groups)
         self._tests: dict[int, tuple[float, float]] = {}
         if not groups:
             self.families = np.argsort(-self.samples.proteins.sum(axis=1), kind="stable").tolist()
-            return
-        if len(groups) != len(self.samples.names) or set(groups) - {"-"} != {"a", "b"}:
-            raise Refusal(
-                f"groups: Give a, b or - for each of the {len(self.samples.names):,} samples, and use both "
-                "a and b."
-            )
-        members = (np.flatnonzero([letter == group for letter in groups]) for group in "ab")
-        self.families, p, q = (column.tolist() for column in comparison.differences(present, *members)[:3])
-        self._tests = dict(zip(self.families, zip(p, q, strict=True), strict=True))
+        elif self.letters:
+            self.families, p, q = (column.tolist() for column in self.differences[:3])
+            self._tests = dict(zip(self.families, zip(p, q, strict=True), strict=True))
+        else:
+            raise Refusal(f"groups: Give a, b or - for each of the {count:,} samples, and use both a and b.")
 
     def row(self, family: int) -> Compared:
         term = self.samples.families[family]
         return Compared(
             term.id,
             term.name or None,
-            next((name for name, holds in self._spread.items() if holds[family]), "core"),
-            bool(self._only_near[family]),
+            next(name for name in ("core", "shared", "unique") if self.sets[name][family]),
+            bool(self.sets["near"][family]),
             self.samples.proteins[family].tolist(),
             self.samples.near_misses[family].tolist(),
             *self._tests.get(family, (None, None)),

@@ -2,6 +2,7 @@
 
 from typing import IO, Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
 from classifier.errors import InputError
@@ -140,10 +141,15 @@ class SampleSerializer(s.ModelSerializer):
 
 
 class JobWithSamplesSerializer(JobSerializer):
-    samples = SampleSerializer(many=True)
+    samples = s.SerializerMethodField()
 
     class Meta(JobSerializer.Meta):
         fields = read_only_fields = (*JobSerializer.Meta.fields, "samples")  # type: ignore[assignment]
+
+    @extend_schema_field(SampleSerializer(many=True))
+    def get_samples(self, job: Job) -> list[Any]:
+        # As plain rows: there may be thousands, and clients ask every second.
+        return list(job.samples.values(*SampleSerializer.Meta.fields))
 
 
 class ModelSerializer(s.ModelSerializer):

@@ -17,7 +17,7 @@ from classifier.output.formats import FORMATS, as_object
 from ratvec_site import turns
 from ratvec_site.accounts.callers import Caller
 from ratvec_site.api import serializers as shapes
-from ratvec_site.api.comparison import Comparison
+from ratvec_site.api.comparison import ComparisonRows
 from ratvec_site.catalogue.models import ModelVersion
 from ratvec_site.jobs import access, operations, quotas, results, submission, waiting
 from ratvec_site.jobs.table import Query
@@ -186,7 +186,7 @@ class Compare(View):
         """Families by samples, largest first. With `groups`, those that vary, the clearest first."""
         table = results.table(access.to_view(self.caller, id))
         turns.take()
-        compared = Comparison(table, **valid(shapes.GroupsSerializer, request.query_params.dict()))
+        compared = ComparisonRows(table, **valid(shapes.GroupsSerializer, request.query_params.dict()))
         page = self.page_of(compared.families, lambda some: [compared.row(each)._asdict() for each in some])
         page.data["samples"] = compared.samples.names
         return page

@@ -87,6 +87,7 @@ def store_sample(sample: Sample, outcome: reading.Outcome) -> None:
 
     def count() -> bool:
         nonlocal chunks
+        quotas.lock(job)
         if not _while_active(job).update(bytes=F("bytes") + outcome.size):
             return False
         job.refresh_from_db(fields=["bytes"])
@@ -108,22 +109,22 @@ def store_sample(sample: Sample, outcome: reading.Outcome) -> None:
 
 def store(chunk: Chunk, results: Results) -> None:
     """The files are named for this attempt, and count only if its lease is still held."""
-    job, rows = chunk.job, results.rows()
-    packed, table = results.to_bytes(), chunk_table(results)
+    job, statuses = chunk.job, Counter(row.status for row in results.rows())
+    packed, table = results.to_bytes(), chunk_table(chunk, results)
     stem = f"{job.prefix}/{chunk.first}-{chunk.pk}-{chunk.attempts}"
     files = {
         "results_file": storage.write(f"{stem}.results", packed),
         "table_file": storage.write(f"{stem}.table", table),
     }
-    counts = {status: F(status) + count for status, count in Counter(row.status for row in rows).items()}
+    counts = {status: F(status) + count for status, count in statuses.items()}
 
     def count() -> bool:
         if not _while_active(job).update(bytes=F("bytes") + len(packed) + len(table), **counts):
             return False
+        if chunk.is_only:
+            return job.end(Status.FINISHED, table_file=files["table_file"])
         # It may have been chosen before its last sample was read, and so with no total.
         job.refresh_from_db(fields=["total", *STATUSES])
-        if len(rows) == job.total:
-            return job.end(Status.FINISHED, table_file=files["table_file"])
         # The update locked the job, so exactly one chunk finds itself the last.
         if job.done == job.total:
             Merge.objects.create(job=job)
@@ -134,7 +135,7 @@ def store(chunk: Chunk, results: Results) -> None:
 
 def merge(step: Merge) -> None:
     job = step.job
-    name = join_tables(job, f"{job.prefix}/all-{step.attempts}.table")
+    name = join_tables(job, f"{job.prefix}/all-{step.pk}-{step.attempts}.table")
     size = F("bytes") + storage.files.size(name)
     _commit(step, lambda: job.end(Status.FINISHED, table_file=name, bytes=size), [name])
 

@@ -1,5 +1,6 @@
-"""Reading a finished job: its table, one prediction, or a whole download."""
+"""A job's stored results: its table, one prediction, or a whole download."""
 
+import io
 import secrets
 import tempfile
 import threading
@@ -16,10 +17,10 @@ from django.utils.text import slugify
 from classifier.errors import ModelError
 from classifier.model import Model
 from classifier.output.formats import FORMATS, Run
-from classifier.output.predictions import Prediction, Row
+from classifier.output.predictions import Prediction
 from classifier.output.results import Results
 from ratvec_site import storage, turns
-from ratvec_site.jobs.models import Job, Status
+from ratvec_site.jobs.models import Chunk, Job, Status
 from ratvec_site.jobs.table import Table, build, layout, merge
 from ratvec_site.refusals import Unavailable, WrongState
 
@@ -36,8 +37,13 @@ def table(job: Job) -> Table:
     return Table(data)
 
 
-def chunk_table(results: Results) -> bytes:
-    return build(results)
+def chunk_table(chunk: Chunk, results: Results) -> bytes:
+    """Its part of the job's table. A job's only chunk gives the whole, which spares the job a step."""
+    part = _part(chunk.job, results)
+    if not chunk.is_only:
+        return part
+    merge([Table(part)], whole := io.BytesIO(), _scratch)
+    return whole.getvalue()
 
 
 def join_tables(job: Job, name: str) -> str:
@@ -76,10 +82,9 @@ def as_attachment(response: Response, job: Job, extension: str) -> Response:
 
 
 def _stored_tsv(job: Job) -> Iterator[bytes] | None:
-    """The table holds it ready, unless an earlier release wrote other columns."""
-    if layout.is_outdated(data := storage.files.map(job.table_file)):
-        return None
-    return turns.over(stored.tsv()) if (stored := Table(data)).columns == Row._fields else None
+    """The table holds it ready. Rebuilding an outdated one first could outlast a proxy's patience."""
+    data = storage.files.map(job.table_file)
+    return None if layout.is_outdated(data) else turns.over(Table(data).tsv())
 
 
 def _batches(job: Job) -> Iterator[Results]:
@@ -94,11 +99,14 @@ def _scratch() -> IO[bytes]:
     return tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)
 
 
+def _part(job: Job, results: Results) -> bytes:
+    return build(results, sketched=job.samples.filter(total__gt=0)[1:].exists())
+
+
 def _chunk_tables(job: Job) -> Iterator[Table]:
     for table_file, results_file in turns.over(list(job.chunks.values_list("table_file", "results_file"))):
-        data = storage.read(table_file)
-        if layout.is_outdated(data) or Table(data).columns != Row._fields:
-            data = build(Results.from_bytes(storage.read(results_file), _model(job)))
+        if layout.is_outdated(data := storage.read(table_file)):
+            data = _part(job, Results.from_bytes(storage.read(results_file), _model(job)))
         yield Table(data)
 
 

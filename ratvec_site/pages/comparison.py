@@ -10,9 +10,9 @@ from django.core.paginator import Page, Paginator
 from django.http import QueryDict
 
 from classifier.output import comparison
-from classifier.output.comparison import FALSE_DISCOVERY_RATE, Differences
+from classifier.output.comparison import FALSE_DISCOVERY_RATE
 from ratvec_site.jobs.table import Table
-from ratvec_site.jobs.table.samples import BySample
+from ratvec_site.jobs.table.comparison import Comparison
 from ratvec_site.pages import heat_maps
 
 FAMILIES_A_PAGE = 50
@@ -35,20 +35,12 @@ DIFFERENCE_COLUMNS = (
 Context = dict[str, Any]
 
 
-class Comparison:
+class ComparisonPage(Comparison):
     """`parameters` choose the groups, the set of families in the heat map, and the pages."""
 
     def __init__(self, table: Table, address: str, parameters: QueryDict) -> None:
-        self.samples, self.address, self.parameters = BySample(table), address, parameters
-        self.present = self.samples.proteins > 0
-        letters = parameters.get("groups", "")
-        valid = len(letters) == len(self.samples.names) and {"a", "b"} <= set(letters)
-        self.letters = letters if valid else ""
-        self.groups = {group: np.flatnonzero([each == group for each in self.letters]) for group in "ab"}
-
-    @cached_property
-    def near(self) -> np.ndarray:
-        return (self.samples.near_misses > 0) & ~self.present
+        super().__init__(table, parameters.get("groups", ""))
+        self.address, self.parameters = address, parameters
 
     @cached_property
     def tree(self) -> comparison.Tree:
@@ -62,19 +54,6 @@ class Comparison:
         return np.append(core, varying[comparison.order_families(self.present[varying][:, self.tree.leaves])])
 
     @cached_property
-    def differences(self) -> Differences:
-        return comparison.differences(self.present, self.groups["a"], self.groups["b"])
-
-    @cached_property
-    def sets(self) -> dict[str, np.ndarray]:
-        sets = comparison.spread(self.present)
-        sets |= {"varying": ~sets["core"], "near": comparison.only_near_misses(self.present, self.near)}
-        if self.letters:
-            clear = self.differences.families[self.differences.q <= FALSE_DISCOVERY_RATE]
-            sets["groups"] = np.isin(np.arange(len(self.present)), clear)
-        return sets
-
-    @cached_property
     def shown_set(self) -> str:
         asked = self.parameters.get("show", "")
         return asked if asked in self.sets else "varying" if self.sets["varying"].any() else "core"
@@ -82,9 +61,7 @@ class Comparison:
     @cached_property
     def shown(self) -> np.ndarray:
         families = self.order[self.sets[self.shown_set][self.order]]
-        for word in set(self.parameters.get("search", "").casefold().split()):
-            families = families[np.array(self.samples.families.terms_mentioning(word), bool)[families]]
-        return families
+        return families[np.isin(families, self.samples.families.matching(self.parameters.get("search", "")))]
 
     def describe(self) -> Context:
         families, samples = self._pages()

@@ -7,11 +7,11 @@ from django.http import QueryDict
 
 from ratvec_site.jobs.models import Job
 from ratvec_site.jobs.table import Table
+from ratvec_site.jobs.table.comparison import MAX_COMPARED
 from ratvec_site.jobs.table.samples import BySample
 
 SAMPLES_A_PAGE = 12
 NAMED_REFUSALS = 5
-MAX_COMPARED = 3_000  # Clustering grows with their square, and an address holds a letter for each.
 
 
 def tabs(table: Table) -> dict[str, Any]:
@@ -21,11 +21,10 @@ def tabs(table: Table) -> dict[str, Any]:
 
 def describe(job: Job, table: Table | None, parameters: QueryDict) -> dict[str, Any]:
     """Until the job has finished, there is no table."""
-    inputs = list(job.samples.all())
-    refused = [sample for sample in inputs if sample.refusal]
-    page = Paginator(inputs, SAMPLES_A_PAGE).get_page(parameters.get("samples"))
+    page = Paginator(job.samples.all(), SAMPLES_A_PAGE).get_page(parameters.get("samples"))
+    several, refused = page.paginator.count > 1, job.samples.exclude(refusal="")
     rows: list[dict[str, Any]] = [{"sample": sample} for sample in page]
-    if table and len(inputs) > 1:
+    if table and several:
         counts = BySample(table)
         for row in rows:
             if (column := table.facet("sample").numbers.get(row["sample"].name)) is not None:
@@ -35,9 +34,9 @@ def describe(job: Job, table: Table | None, parameters: QueryDict) -> dict[str, 
                     "families": counts.family_count(column),
                 }
     return (tabs(table) if table else {}) | {
-        "only_sample": inputs[0] if len(inputs) == 1 else None,
-        "samples": rows if len(inputs) > 1 else [],
+        "only_sample": page[0] if page.paginator.count == 1 else None,
+        "samples": rows if several else [],
         "samples_page": page,
         "refused": refused[:NAMED_REFUSALS],
-        "refused_count": len(refused),
+        "refused_count": refused.count,
     }

@@ -49,11 +49,10 @@ def summary(table: Table) -> list[dict[str, Any]]:
 
 
 def listing(table: Table, facet: str, search: str, page: str | None) -> dict[str, Any]:
-    found = table.facet(facet).largest()
-    most = found[0][1] if found else 1
-    for word in set(search.casefold().split()):
-        found = [each for each in found if word in " ".join(each[0]).casefold()]
-    shown = Paginator(found, TERMS_A_PAGE).get_page(page)
+    terms = table.facet(facet)
+    largest, found = terms.largest(), {terms.stored[number][0] for number in terms.matching(search)}
+    most = largest[0][1] if largest else 1
+    shown = Paginator([each for each in largest if each[0].id in found], TERMS_A_PAGE).get_page(page)
     return {
         "facet": facet,
         "title": LISTS[facet],

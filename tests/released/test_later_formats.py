@@ -35,7 +35,7 @@ def test_results(small_model):
 def test_a_table(small_model, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(table.layout, "FORMAT_VERSION", 99)
-        stored = table.build(classify_batch(small_model, RECORDS))
+        stored = table.build(classify_batch(small_model, RECORDS), sketched=False)
     with refused():
         table.Table(stored)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from django.db import models
@@ -80,6 +81,11 @@ class Chunk(JobStep):
     def convicted(self) -> bool:
         """One record that kept crashing a process with nothing else in it. Restarts never count."""
         return self.first == self.last and self.crashes >= self.MAX_CRASHES
+
+    @cached_property
+    def is_only(self) -> bool:
+        """Whether it has all of its job's records."""
+        return self.first == 1 and not self.job.chunks.filter(first__gt=1).exists()
 
     def lose(self, crashed: bool) -> None:
         """Only a failure inside classification counts against the records."""

@@ -5,9 +5,10 @@ million numbers is quicker than a deep OFFSET, and no index has to be kept up wh
 """
 
 from ratvec_site.jobs.table.layout import STATUSES, Term, about, label
+from ratvec_site.jobs.table.merging import merge
 from ratvec_site.jobs.table.query import FILTERS, SORTS, Query
 from ratvec_site.jobs.table.reading import Entry, Facet, Table
-from ratvec_site.jobs.table.writing import build, merge
+from ratvec_site.jobs.table.writing import build
 
 __all__ = ["FILTERS", "SORTS", "STATUSES", "Entry", "Facet", "Query", "Table", "Term"]
 __all__ += ["about", "build", "label", "merge"]

@@ -4,15 +4,15 @@ text            Each row's own searchable words, in lower case
 json            Each row's cells and its description. The footer names the cells.
 tsv             The rows as the download has them
 keys            KEYS, for each row
-order.NAME      A line for each row, whose bytes sort as that column should. Only a merge reads it.
-sketches        Each row's, for finding its twins. Only a merge reads it.
+order.NAME      A line for each row, whose bytes sort as that column should. Only in a chunk's part.
+sketches        Each row's, for finding its twins. Only in a chunk's part.
 terms.FACET     A JSON list of the facet's distinct terms
 links.FACET     LINK, in order of row
-links.twin      The families that a row lacks and a twin has, if there are several samples
+links.twin      The families that a row lacks and a twin has, if there are several samples. Not in a part.
 """
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from mmap import mmap
 from typing import IO, Any, NamedTuple
 
@@ -21,6 +21,7 @@ import orjson
 
 from classifier.core.references import Family
 from classifier.errors import check_version
+from classifier.output.predictions import Row
 
 FORMAT_VERSION = 2
 STATUSES = ("assigned", "skipped", "unassigned")  # In the order of sorting.
@@ -65,15 +66,16 @@ def read_footer(data: bytes | mmap) -> dict[str, Any]:
 
 def is_outdated(data: bytes | mmap) -> bool:
     """Such a table is built again from the results, which hold all that it lacks."""
-    return read_footer(data)["format_version"] < FORMAT_VERSION
+    footer = read_footer(data)
+    return footer["format_version"] < FORMAT_VERSION or tuple(footer["columns"]) != Row._fields
 
 
-def write(file: IO[bytes], sections: Mapping[str, IO[bytes]], columns: Sequence[str]) -> None:
+def write(file: IO[bytes], sections: Mapping[str, IO[bytes]]) -> None:
     places = {}
     for name, section in sections.items():
         start = file.tell()
         section.seek(0)
         shutil.copyfileobj(section, file)
         places[name] = start, file.tell()
-    footer = orjson.dumps({"format_version": FORMAT_VERSION, "columns": columns, "sections": places})
+    footer = orjson.dumps({"format_version": FORMAT_VERSION, "columns": Row._fields, "sections": places})
     file.writelines([footer, len(footer).to_bytes(8, "little")])

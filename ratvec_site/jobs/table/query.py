@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -98,6 +99,14 @@ def matching(table: Table, query: Query) -> np.ndarray:
             in_terms = np.logical_or.reduce([table.facet(name).mentioning(word) for name in _SEARCHED])
             wanted &= in_terms | _with_text(table, word.encode(), wanted & ~in_terms)
     return wanted
+
+
+def containing(texts: Sequence[str], search: str) -> list[int]:
+    """Which of these texts, in lower case, have every word."""
+    found = list(range(len(texts)))
+    for word in set(search.casefold().split()):
+        found = [number for number in found if word in texts[number]]
+    return found
 
 
 def _with_term(table: Table, name: str, id: str, confidence: float) -> np.ndarray:

@@ -12,7 +12,7 @@ import orjson
 from classifier.output.predictions import Row
 from ratvec_site.jobs.table import layout
 from ratvec_site.jobs.table.layout import KEYS, LINK, Term
-from ratvec_site.jobs.table.query import Query, Selection, matching
+from ratvec_site.jobs.table.query import Query, Selection, containing, matching
 
 _PIECE = 1 << 20  # Bytes of a download.
 
@@ -31,23 +31,19 @@ class Facet:
     """One kind of term, and which rows have which."""
 
     def __init__(self, terms: memoryview, links: memoryview, rows: int) -> None:
-        self._terms: list[list[str]] = orjson.loads(terms)
+        self.stored: list[list[str]] = orjson.loads(terms)  # Each the fields of a `Term`.
         self._rows = rows
         self.links = np.frombuffer(links, LINK)
 
     def __len__(self) -> int:
-        return len(self._terms)
+        return len(self.stored)
 
     def __getitem__(self, number: int) -> Term:
-        return Term(*self._terms[number])
-
-    @property
-    def terms(self) -> list[Term]:
-        return list(map(Term._make, self._terms))
+        return Term(*self.stored[number])
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        return {term[0]: number for number, term in enumerate(self._terms)}
+        return {term[0]: number for number, term in enumerate(self.stored)}
 
     def term(self, id: str) -> Term:
         return self[self.numbers[id]] if id in self.numbers else Term(id)
@@ -60,7 +56,7 @@ class Facet:
         """The terms with their numbers of rows, and among equals in order of id."""
         counts = np.bincount(self.links["term"], minlength=len(self))
         floor = np.sort(counts)[-most] if most and most < len(self) else 0
-        found = [(-int(counts[n]), self._terms[n]) for n in np.flatnonzero(counts >= floor).tolist()]
+        found = [(-int(counts[n]), self.stored[n]) for n in np.flatnonzero(counts >= floor).tolist()]
         return [(Term(*term), -count) for count, term in sorted(found)[:most]]
 
     def having(self, id: str, confidence: float = 0) -> np.ndarray:
@@ -68,10 +64,11 @@ class Facet:
         return self._mask(links["row"][links["confidence"] >= confidence])
 
     def mentioning(self, word: str) -> np.ndarray:
-        return self._having_any(self.terms_mentioning(word))
+        return self._having_any([word in text for text in self._texts])
 
-    def terms_mentioning(self, word: str) -> list[bool]:
-        return [word in text for text in self._texts]
+    def matching(self, search: str) -> list[int]:
+        """The numbers of the terms that mention every word."""
+        return containing(self._texts, search)
 
     def under(self, id: str) -> np.ndarray:
         """For ids such as EC numbers, in which 2.7 stands for 2.7.1.1 and its like."""
@@ -86,7 +83,7 @@ class Facet:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return [" ".join(term).casefold() for term in self._terms]
+        return [" ".join(term).casefold() for term in self.stored]
 
     def _mask(self, rows: np.ndarray) -> np.ndarray:
         mask = np.zeros(self._rows, bool)
@@ -96,10 +93,8 @@ class Facet:
 
 class Table:
     def __init__(self, data: bytes | mmap) -> None:
-        footer = layout.read_footer(data)
-        self._data, self._sections = memoryview(data), footer["sections"]
+        self._data, self._sections = memoryview(data), layout.read_footer(data)["sections"]
         self._facets: dict[str, Facet] = {}
-        self.columns = tuple(footer["columns"])
         self.keys = np.frombuffer(self.section("keys"), KEYS)
 
     def __len__(self) -> int:
@@ -117,7 +112,7 @@ class Table:
     def entry(self, index: int) -> Entry:
         start = self.keys["json_end"][index - 1] if index else 0
         *cells, description = orjson.loads(self.section("json")[start : self.keys["json_end"][index]])
-        return Entry(Row(**dict(zip(self.columns, cells, strict=True))), description)
+        return Entry(Row._make(cells), description)
 
     def family_counts(self) -> list[FamilyCount]:
         """Largest first. A protein counts for each of its families."""
@@ -127,7 +122,7 @@ class Table:
         return Selection(self, np.flatnonzero(matching(self, query)), query.sort)
 
     def tsv(self) -> Iterator[bytes]:
-        yield ("\t".join(self.columns) + "\n").encode()
+        yield ("\t".join(Row._fields) + "\n").encode()
         rows = self.section("tsv")
         for start in range(0, len(rows), _PIECE):
             yield bytes(rows[start : start + _PIECE])

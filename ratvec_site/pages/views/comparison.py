@@ -11,7 +11,7 @@ from ratvec_site.jobs import results
 from ratvec_site.jobs.models import Job
 from ratvec_site.jobs.table import Table
 from ratvec_site.pages import samples
-from ratvec_site.pages.comparison import DIFFERENCE_COLUMNS, Comparison
+from ratvec_site.pages.comparison import DIFFERENCE_COLUMNS, ComparisonPage
 from ratvec_site.pages.forms import GroupsForm
 from ratvec_site.pages.views.jobs import heading, of_finished_job
 
@@ -60,11 +60,11 @@ def differences(request: HttpRequest, job: Job) -> HttpResponse:
     return results.as_attachment(response, job, "differences.tsv")
 
 
-def _comparison(request: HttpRequest, job: Job, table: Table) -> Comparison:
+def _comparison(request: HttpRequest, job: Job, table: Table) -> ComparisonPage:
     if not samples.tabs(table)["comparable"]:
         raise Http404
     turns.take()  # A thousand samples take a good part of a second, and memory.
-    return Comparison(table, job.get_absolute_url(), request.GET)
+    return ComparisonPage(table, job.get_absolute_url(), request.GET)
 
 
 def _figure(request: HttpRequest, job: Job, name: str, context: dict[str, Any]) -> HttpResponse:

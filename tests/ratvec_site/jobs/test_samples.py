@@ -165,7 +165,7 @@ def test_pasted_text_is_named_for_its_first_record(submit, proteins):
     assert submit(b"MKVLAAGIEELKDWYHH").name == "MKVLAAGIEELK…" == Job.objects.first().name
 
 
-def test_the_api_compares_samples(submit, work, small_reference, client):
+def test_the_api_compares_samples(submit, work, small_reference, client, monkeypatch):
     one, other = (
         next(f">p\n{p.sequence}\n".encode() for p in small_reference.proteins if list(p.families) == [family])
         for family in ("PF00085", "PF00121")
@@ -182,3 +182,5 @@ def test_the_api_compares_samples(submit, work, small_reference, client):
     [differing] = client.get(path, {"groups": "aaabbb"}).json()["results"]
     assert (differing["family"], differing["p"]) == ("PF00121", pytest.approx(0.1))
     assert "6 samples" in client.get(path, {"groups": "ab"}).json()["detail"]
+    monkeypatch.setattr("ratvec_site.api.comparison.MAX_COMPARED", 5)
+    assert "download the matrix" in client.get(path).json()["detail"]

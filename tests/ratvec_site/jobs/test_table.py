@@ -78,7 +78,7 @@ def stored(lines, size):
             rows=lambda: [line.row for line in some],
             answers=lambda: [line.answer for line in some],
         )
-        return table.Table(table.build(batch))
+        return table.Table(table.build(batch, sketched=True))
 
     parts = (part(lines[start : start + size]) for start in range(0, len(lines), size))
     table.merge(parts, file := io.BytesIO(), tempfile.TemporaryFile)

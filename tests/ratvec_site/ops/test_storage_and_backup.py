@@ -80,6 +80,6 @@ def test_a_worker_elsewhere_needs_only_database_broker_and_bucket(
         service.http.delete(other)
         assert stored() and not list(service.data.glob("files/*"))
         service.run("backup", tmp_path / "backup")
-        assert list(tmp_path.glob("backup/files/jobs/*/all-1.table"))
+        assert list(tmp_path.glob("backup/files/jobs/*/all-*.table"))
         service.http.delete(job)
         until(lambda: not stored())

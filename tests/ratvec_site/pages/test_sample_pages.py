@@ -53,7 +53,12 @@ def test_each_input_has_a_row_that_says_what_it_was_taken_for(client, submit, wo
     assert ids(client.get(url, {"sample": "a"})) == [("a", "g1"), ("a", "g2"), ("a", "g3")]
 
 
-def test_a_family_that_only_a_twin_was_given_is_a_near_miss(client, finish, fasta, monkeypatch):
+@pytest.mark.parametrize("chunks", ["one", "many"])
+def test_a_family_that_only_a_twin_was_given_is_a_near_miss(
+    client, finish, fasta, monkeypatch, request, chunks
+):
+    if chunks == "many":
+        request.getfixturevalue("tiny_chunks")
     real = Results.answers
 
     def answers(results):
