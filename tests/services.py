@@ -23,9 +23,6 @@ from Bio.Seq import reverse_complement
 RATVEC = [sys.executable, "-P", "-c", "import sys, ratvec_site.cli; sys.exit(ratvec_site.cli.main())"]
 SETUPS = ("embedded", "postgres")
 
-# Below the range that the system hands to outgoing connections, so a port stays free over a restart.
-_ports = itertools.count(10_000 + os.getpid() % 100 * 200)
-
 
 class MissingProgram(Exception):
     pass
@@ -43,6 +40,21 @@ def clean_environment():
     ours = ("RATVEC_", "DATABASE_URL", "CELERY_", "AWS_", "DJANGO_", "EMAIL_URL")
     nowhere = dict.fromkeys(("RATVEC_UNIPROT_URL", "RATVEC_PFAM_URL"), f"http://127.0.0.1:{free_port()}")
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | nowhere
+
+
+def _own_ports():
+    """From blocks that this process holds by their first port, so that no other test run takes the same.
+
+    They lie below those that the system hands to outgoing connections, and so stay free over a restart.
+    """
+    with ExitStack() as held:
+        for first in range(10_000, 32_000, 200):
+            with suppress(OSError):
+                held.enter_context(socket.socket()).bind(("127.0.0.1", first))
+                yield from range(first + 1, first + 200)
+
+
+_ports = _own_ports()
 
 
 def free_port():

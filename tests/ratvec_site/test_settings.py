@@ -33,7 +33,9 @@ def test_each_installation_has_its_own_private_key(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "secret", [str(uuid.uuid4()), uuid.uuid4().hex, "ratvec_" + "a-1_" * 11, "MKVLA" * 5]
+    "secret",
+    [str(uuid.uuid4()), uuid.uuid4().hex, "ratvec_" + "a-1_" * 11, "MKVLA" * 5],
+    ids=["link", "bare link", "token", "sequence"],
 )
 def test_logs_hide_links_tokens_and_sequences_even_in_tracebacks(secret):
     error = KeyError(secret)
