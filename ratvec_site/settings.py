@@ -15,19 +15,19 @@ _PACKAGE = Path(__file__).parent
 _env = environ.Env()
 
 
-def _number(name: str, default: int, least: int = 0) -> int:
+def _number(name: str, default: int, least: int = 0, most: int = 2**63 - 1) -> int:
     text = _env.str(name, "") or str(default)
-    if not text.isdecimal() or int(text) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not “{text}”.")
+    if not text.isdecimal() or not least <= int(text) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not “{text}”.")
     return int(text)
 
 
 # The service
 
 DATA_DIR = data_folder.prepare()
-KEEP_JOBS = timedelta(days=_number("RATVEC_KEEP_DAYS", 30))  # Zero keeps them for ever.
-LEASE = timedelta(seconds=_number("RATVEC_LEASE_SECONDS", 20, least=1))
-HUNG_SECONDS = _number("RATVEC_HUNG_SECONDS", 600, least=1)
+KEEP_JOBS = timedelta(days=_number("RATVEC_KEEP_DAYS", 30, most=1_000_000))  # Zero keeps them for ever.
+LEASE = timedelta(seconds=_number("RATVEC_LEASE_SECONDS", 20, least=1, most=10**9))
+HUNG_SECONDS = _number("RATVEC_HUNG_SECONDS", 600, least=1, most=10**9)
 MAX_ACTIVE_JOBS = _number("RATVEC_MAX_ACTIVE_JOBS", 100)
 MAX_STORED_PROTEINS = _number("RATVEC_MAX_STORED_PROTEINS", 50_000_000)
 MAX_STORED_BYTES = _number("RATVEC_MAX_STORED_BYTES", 200 << 30)

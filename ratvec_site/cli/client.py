@@ -58,8 +58,8 @@ class Client:
 
     def wait(self, job: Job, progress: Progress) -> Job:
         while job["status"] in ("queued", "running"):
-            step = "Waiting in the queue" if job["status"] == "queued" else job.get("stage") or "Classifying"
-            progress(step, job.get("progress") or job["done"] / max(job["total"], 1))
+            step = "Waiting in the queue" if job["status"] == "queued" else job["stage"] or "Classifying"
+            progress(step, job["progress"])
             asked = time.monotonic()
             job = self._json("GET", f"jobs/{job['id']}/", params={"wait": 1})
             if job["status"] in ("queued", "running"):  # A busy service answers early.

@@ -18,6 +18,8 @@ from ratvec_site.cli.outputs import chosen_outputs, open_outputs
 if TYPE_CHECKING:
     from ratvec_site.cli.client import Client, Job
 
+_NAME_LETTERS = 180  # A file's name may be longer than the service allows a job's.
+
 
 def register(subparsers: options.Subparsers) -> None:
     summary = "classify proteins, genes or genomes on a service"
@@ -69,7 +71,7 @@ def run(args: Namespace) -> None:
 def _job_name(inputs: list[str]) -> str:
     first = "standard input" if inputs[0] == "-" else Path(os.path.abspath(inputs[0])).name  # noqa: PTH100
     more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
-    return os.fsencode(first).decode(errors="replace") + more
+    return os.fsencode(first).decode(errors="replace")[:_NAME_LETTERS] + more
 
 
 def _wait(client: Client, job: Job) -> Job:

@@ -8,7 +8,17 @@ from django.db.models import F
 
 from ratvec_site import celery, storage
 from ratvec_site.jobs import quotas
-from ratvec_site.jobs.models import DELETED, NAME_LENGTH, RECEIVING, STEPS, Job, Merge, Status, Worker
+from ratvec_site.jobs.models import (
+    DELETED,
+    NAME_LENGTH,
+    RECEIVING,
+    STEPS,
+    Job,
+    Merge,
+    Status,
+    Worker,
+    mark_deleted,
+)
 from ratvec_site.leases import State
 from ratvec_site.refusals import WrongState
 
@@ -27,13 +37,17 @@ def retry(job: Job, within_quota: bool = True) -> None:
     """Queue a failed or cancelled job again. It keeps what it had done."""
     with transaction.atomic():
         quotas.lock(job)
+        # Before any step is touched: a worker that claims one waits for the lane, and would deadlock.
+        stopped = Job.objects.filter(pk=job.pk, status__in=(Status.FAILED, Status.CANCELLED))
+        if not stopped.select_for_update():
+            raise WrongState("Only a failed or cancelled job can be retried.")
         pardoned = 0
         if not Merge.objects.filter(job=job).exists():  # The crashes may have been the workers' own fault.
             pardoned = job.convictions().filter(state=State.DONE).update(state=State.WAITING)
         waiting = sum(
             step.objects.filter(job=job, state=State.WAITING).update(failures=0, crashes=0) for step in STEPS
         )
-        if not Job.objects.filter(pk=job.pk, status__in=(Status.FAILED, Status.CANCELLED)).update(
+        stopped.update(
             status=Status.QUEUED,
             error="",
             started_at=None,
@@ -41,8 +55,7 @@ def retry(job: Job, within_quota: bool = True) -> None:
             expires_at=None,
             skipped=F("skipped") - pardoned,
             done_at_start=F("assigned") + F("unassigned") + F("skipped") - pardoned,
-        ):
-            raise WrongState("Only a failed or cancelled job can be retried.")
+        )
         if within_quota:
             quotas.check(job)
     _reload(job)
@@ -68,14 +81,14 @@ def tidy_name(name: str) -> str:
 
 
 def delete(job: Job) -> None:
-    Job.with_hidden.filter(pk=job.pk).update(status=DELETED, idempotency_key=None)
+    mark_deleted(pk=job.pk)
     logger.info("%s deleted.", job)
     purge(job)
 
 
 def abandon(job: Job) -> None:
     """Clear away an upload that never became a job."""
-    if Job.with_hidden.filter(pk=job.pk, status__in=(RECEIVING, DELETED)).update(status=DELETED):
+    if mark_deleted(pk=job.pk, status__in=(RECEIVING, DELETED)):
         purge(job)
 
 

@@ -24,7 +24,7 @@ from ratvec_site import data_folder, database, storage
 from ratvec_site.accounts.callers import digest
 from ratvec_site.catalogue import listing
 from ratvec_site.catalogue.models import ModelVersion
-from ratvec_site.jobs.models import DELETED, Job, Sample, Worker
+from ratvec_site.jobs.models import Job, Sample, Worker, mark_deleted
 from ratvec_site.ops import dumps
 
 FORMAT_VERSION = 2  # The first had sizes, but no checksums.
@@ -146,7 +146,7 @@ def _reconcile(note: Note) -> None:
     """Settle what happened between the dump and the end of the copy."""
     Worker.objects.all().delete()
     for number in set(Job.with_hidden.values_list("pk", flat=True)) - set(note["jobs"]):
-        Job.with_hidden.filter(pk=number).update(status=DELETED, idempotency_key=None)
+        mark_deleted(pk=number)
     known = {job.prefix for job in Job.with_hidden.all()}
     for prefix in {"/".join(name.split("/")[1:3]) for name in note["files"]} - known:
         if prefix.startswith("jobs/"):  # Submitted after the dump, so nothing would ever expire it.

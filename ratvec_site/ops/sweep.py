@@ -21,7 +21,7 @@ from django.utils import timezone
 from ratvec_site import celery, storage
 from ratvec_site.accounts.sign_in import forget_old_attempts
 from ratvec_site.jobs import operations, queue
-from ratvec_site.jobs.models import ACTIVE, DELETED, RECEIVING, Job, JobStep, Lane, Worker
+from ratvec_site.jobs.models import ACTIVE, DELETED, RECEIVING, Job, JobStep, Lane, Worker, mark_deleted
 from ratvec_site.leases import Leased, State
 
 ABANDONED = timedelta(days=1)  # No upload or scratch file is in use for this long.
@@ -74,8 +74,7 @@ def wake_idle(worker_key: str, processes: int) -> int:
 def remove_old_jobs() -> None:
     now = timezone.now()
     for job in Job.objects.filter(expires_at__lt=now)[:BATCH]:
-        # Unless it was retried a moment ago.
-        if Job.objects.filter(pk=job.pk, expires_at__lt=now).update(status=DELETED, idempotency_key=None):
+        if mark_deleted(pk=job.pk, expires_at__lt=now):  # Unless it was retried a moment ago.
             logger.info("%s expired.", job)
     for job in Job.with_hidden.filter(status=RECEIVING, created_at__lt=now - ABANDONED)[:BATCH]:
         operations.abandon(job)

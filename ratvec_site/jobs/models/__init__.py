@@ -1,4 +1,14 @@
-from ratvec_site.jobs.models.job import ACTIVE, DELETED, NAME_LENGTH, RECEIVING, Job, Lane, Notice, Status
+from ratvec_site.jobs.models.job import (
+    ACTIVE,
+    DELETED,
+    NAME_LENGTH,
+    RECEIVING,
+    Job,
+    Lane,
+    Notice,
+    Status,
+    mark_deleted,
+)
 from ratvec_site.jobs.models.steps import STEPS, Chunk, JobStep, Merge, Sample
 from ratvec_site.jobs.models.workers import Worker
 
@@ -17,4 +27,5 @@ __all__ = [
     "Sample",
     "Status",
     "Worker",
+    "mark_deleted",
 ]

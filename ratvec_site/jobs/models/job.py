@@ -137,14 +137,10 @@ class Job(models.Model):
         """What is being done to its input, until all of that has been read."""
         if self.total or not self.active:
             return ""
-        steps = self.samples.values_list("state", "step")
-        left = [step for state, step in steps if state != State.DONE]
-        doing = next(filter(None, left), "Reading the input")
-        return (
-            f"{doing} ({len(steps) - len(left):,} of {len(steps):,} samples done)"
-            if len(steps) > 1
-            else doing
-        )
+        steps = self.samples.exclude(state=State.DONE).exclude(step="").values_list("step", flat=True)
+        doing = steps.first() or "Reading the input"
+        done, count = self.samples.filter(state=State.DONE).count(), self.samples.count()
+        return f"{doing} ({done:,} of {count:,} samples done)" if count > 1 else doing
 
     @property
     def share(self) -> float:
@@ -215,7 +211,12 @@ class Notice(Leased):
         Notice.objects.filter(pk=self.pk).update(state=State.FAILED)
 
 
+def mark_deleted(**conditions: Any) -> int:
+    """Such jobs are gone for their users at once. `operations.purge` clears them away."""
+    return Job.with_hidden.filter(**conditions).update(status=DELETED, idempotency_key=None)
+
+
 @receiver(pre_delete, sender=settings.AUTH_USER_MODEL)
 def _delete_jobs_with_their_owner(instance: models.Model, **details: Any) -> None:
     """Without an owner they would open to anyone with the link."""
-    Job.with_hidden.filter(owner=instance.pk).update(status=DELETED)
+    mark_deleted(owner=instance.pk)

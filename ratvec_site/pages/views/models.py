@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
@@ -13,7 +13,8 @@ from classifier.errors import ModelError
 from classifier.model import Model
 from ratvec_site.catalogue import upkeep
 from ratvec_site.catalogue.measures import bands, measures
-from ratvec_site.catalogue.models import Kind, ModelVersion
+from ratvec_site.catalogue.models import Kind, ModelVersion, valid_name
+from ratvec_site.jobs.table.query import containing
 from ratvec_site.pages import figures
 from ratvec_site.pages.views.guards import for_the_admitted
 
@@ -37,6 +38,8 @@ def model_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @for_the_admitted
 def model_page(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    if not valid_name.regex.match(name):  # PostgreSQL fails on a NUL.
+        raise Http404
     version = get_object_or_404(ModelVersion, name=name, version=number)
     context = {
         "version": version,
@@ -54,8 +57,9 @@ def model_page(request: HttpRequest, name: str, number: int) -> HttpResponse:
 def _families(request: HttpRequest, model: Model) -> dict[str, Any]:
     search = request.GET.get("search", "").strip()
     found = np.argsort(-model.atlas.family_sizes.astype(np.int64), kind="stable").tolist()
-    for word in set(search.casefold().split()):
-        found = [family for family in found if word in " ".join(model.families[family][:4]).casefold()]
+    if search:
+        texts = [" ".join(model.families[family][:4]).casefold() for family in found]
+        found = [found[place] for place in containing(texts, search)]
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     listed = [
         {

@@ -60,6 +60,13 @@ def test_the_result_equals_that_of_classify(ratvec, service, expected):
     assert Path("out.jsonl").read_bytes() == expected(CLEAN.read_bytes(), "jsonl", "clean", neighbours=2)
 
 
+def test_a_file_may_have_a_longer_name_than_a_job(ratvec, service):
+    (path := Path(f"{'x' * 240}.fasta")).write_bytes(CLEAN.read_bytes())
+    assert ratvec("submit", path, "--server", service.url).err.endswith(
+        "5 assigned, 0 unassigned, 0 skipped.\n"
+    )
+
+
 def test_samples_give_the_bytes_of_classify_in_every_format(ratvec, service, small_model_path, contig):
     for folder, count in ("in/b", 12), ("in/a", 9):
         Path(folder).mkdir(parents=True)

@@ -9,6 +9,7 @@ from django.utils import timezone
 from ratvec_site.jobs import operations, queue, results
 from ratvec_site.jobs.models import Chunk, Job, Lane, Worker
 from ratvec_site.ops import sweep
+from ratvec_site.refusals import WrongState
 from worker import tasks
 
 pytestmark = pytest.mark.usefixtures("tiny_chunks")
@@ -155,6 +156,14 @@ def test_a_retry_keeps_what_was_done(submit, proteins, expected, work):
     work()
     assert downloaded(job) == expected(proteins(3))
     assert [chunk.attempts for chunk in job.chunks.all()] == [1, 1, 1]
+
+
+def test_retrying_a_job_that_runs_touches_no_step(submit, django_assert_max_num_queries):
+    """On PostgreSQL that could deadlock with a worker that is claiming one."""
+    job = submit()
+    with django_assert_max_num_queries(9) as made, pytest.raises(WrongState):
+        operations.retry(job)
+    assert not [query for query in made.captured_queries if "jobs_chunk" in query["sql"]]
 
 
 def test_a_job_tells_its_place_and_then_its_time_left(submit, proteins):

@@ -42,6 +42,7 @@ def test_it_is_ready_when_it_says_so(service, proteins, expected):
     assert "ratvec createadmin" in service.logs()
     assert service.http.get("/readyz").status_code == 200
     assert service.http.get("/static/admin/css/base.css").status_code == 200
+    assert service.http.get("/models/a%00/1/").status_code == 404
     assert service.results(service.submit(proteins(3000))) == expected(proteins(3000))
     families = text_string_to_metric_families(service.http.get("/metrics").text)
     samples = {(one.name, *one.labels.values()): one.value for family in families for one in family.samples}
@@ -177,9 +178,10 @@ def test_a_port_in_use_gets_one_line(new_service):
         ("RATVEC_DATA_DIR", f"{__file__}/data", "Cannot write to the data folder"),
         ("RATVEC_PUBLIC_URL", "example.org", "https://"),
         ("RATVEC_KEEP_DAYS", "many", "whole number"),
+        ("RATVEC_KEEP_DAYS", "9999999", "from 0 to"),  # No job could end: its expiry is past any date.
         ("DATABASE_URL", f"postgres://ratvec@127.0.0.1:{free_port()}/ratvec", "Cannot open the database"),
     ],
-    ids=["data folder", "public url", "number", "database"],
+    ids=["data folder", "public url", "number", "large number", "database"],
 )
 def test_an_unusable_setting_gets_one_line(new_service, name, value, cause):
     with new_service(**{name: value}) as service:
