@@ -72,11 +72,12 @@ def main(model: Path, files: list[io.BytesIO]) -> None:
         "comparison of two groups": f"comparison/?{groups}",
         "heat map as SVG": "comparison/heat-map.svg",
         "tsv download": "results.tsv",
+        "jsonl download": "results.jsonl",
     }
     print("| Page | first call (s) | later calls (s) | their CPU (s) | MB |\n|---|---|---|---|---|")
     for name, address in pages.items():
         times = []
-        for _ in range(3):
+        for _ in range(2 if "download" in name else 3):
             wall, cpu = time.perf_counter(), time.process_time()
             response = client.get(job + address)
             size = sum(map(len, response))

@@ -8,7 +8,6 @@ from importlib import import_module
 from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from classifier.output.predictions import NEIGHBOUR_KEYS, Prediction
 from classifier.output.writers import Run, Writer
 
 if TYPE_CHECKING:  # The command line lists the formats in its help, which must not wait for NumPy.
@@ -56,21 +55,6 @@ def write_each(batches: Iterable[Results], files: list[tuple[str, IO[bytes]]]) -
                 file.write(writer.add(results))
         for writer, file in writers:
             file.writelines(writer.finish())
-
-
-def as_object(prediction: Prediction) -> dict:
-    def shown(neighbours: list) -> list[dict]:
-        return [{key: getattr(each, key) for key in NEIGHBOUR_KEYS} for each in neighbours]
-
-    return prediction.row._asdict() | {
-        "description": prediction.record.description,
-        "neighbours": shown(prediction.neighbours),
-        "regions": [
-            each._asdict()
-            | {"neighbours": shown(each.neighbours), "profile": each.profile and each.profile._asdict()}
-            for each in prediction.regions
-        ],
-    }
 
 
 _TSV = "text/tab-separated-values; charset=utf-8"

@@ -13,7 +13,8 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from classifier.output.formats import FORMATS, as_object
+from classifier.output.formats import FORMATS
+from classifier.output.writers.jsonl import as_object
 from ratvec_site import turns
 from ratvec_site.accounts.callers import Caller
 from ratvec_site.api import serializers as shapes
@@ -161,7 +162,7 @@ class OnePrediction(View):
     @documented("getPrediction", {200: shapes.PredictionSerializer})
     def get(self, request: Request, id: UUID, record: int) -> Response:
         """One record, counted from 1, with its neighbours and regions."""
-        return Response(as_object(results.prediction(access.to_view(self.caller, id), record)))
+        return Response(as_object(results.of_record(access.to_view(self.caller, id), record)))
 
 
 class Families(View):

@@ -109,7 +109,7 @@ def store_sample(sample: Sample, outcome: reading.Outcome) -> None:
 
 def store(chunk: Chunk, results: Results) -> None:
     """The files are named for this attempt, and count only if its lease is still held."""
-    job, statuses = chunk.job, Counter(row.status for row in results.rows())
+    job, statuses = chunk.job, Counter(results.table()["status"])
     packed, table = results.to_bytes(), chunk_table(chunk, results)
     stem = f"{job.prefix}/{chunk.first}-{chunk.pk}-{chunk.attempts}"
     files = {

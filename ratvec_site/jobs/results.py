@@ -1,4 +1,4 @@
-"""A job's stored results: its table, one prediction, or a whole download."""
+"""A job's stored results: its table, one record's, or a whole download."""
 
 import io
 import secrets
@@ -16,9 +16,9 @@ from django.utils.text import slugify
 
 from classifier.errors import ModelError
 from classifier.model import Model
-from classifier.output.formats import FORMATS, Run
-from classifier.output.predictions import Prediction
+from classifier.output.formats import FORMATS
 from classifier.output.results import Results
+from classifier.output.writers import Run
 from ratvec_site import storage, turns
 from ratvec_site.jobs.models import Chunk, Job, Status
 from ratvec_site.jobs.table import Table, build, layout, merge
@@ -54,13 +54,13 @@ def join_tables(job: Job, name: str) -> str:
         return storage.files.save(name, file)
 
 
-def prediction(job: Job, record: int) -> Prediction:
+def of_record(job: Job, record: int) -> Results:
     """Records are numbered from 1 to `job.total`."""
     _require_finished(job)
     if not 1 <= record <= job.total:
         raise Http404(f"The job's records are numbered from 1 to {job.total}.")
     chunk = job.chunks.filter(first__lte=record).latest("first")
-    return Results.from_bytes(storage.read(chunk.results_file), _model(job))[record - chunk.first]
+    return Results.from_bytes(storage.read(chunk.results_file), _model(job)).only(record - chunk.first)
 
 
 def download(job: Job, format: str) -> StreamingHttpResponse:

@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 import orjson
 
-from classifier.output import twins
+from classifier.output import lookalikes
 from ratvec_site.jobs.table import layout
 from ratvec_site.jobs.table.layout import FACETS, KEYS, LINK, RANKED
 from ratvec_site.jobs.table.reading import Table
@@ -59,8 +59,9 @@ def _ranks(order: bytes) -> np.ndarray:
 
 def _twins(sketches: IO[bytes], keys: np.ndarray, own: np.ndarray) -> bytes:
     sketches.flush()
-    mapped = np.memmap(sketches, np.uint32, "r").reshape(-1, twins.BINS)
-    rows, families = twins.lacking(twins.group(mapped, np.array(keys["length"])), own["row"], own["term"])
+    mapped = np.memmap(sketches, np.uint32, "r").reshape(-1, lookalikes.BINS)
+    groups = lookalikes.group(mapped, np.array(keys["length"]))
+    rows, families = lookalikes.lacking(groups, own["row"], own["term"])
     links = np.zeros(len(rows), LINK)
     links["row"], links["term"] = rows, families
     # One that equals a reference protein is in no doubt: KPC-3 does not nearly have its twin's KPC-2.

@@ -8,39 +8,39 @@ from itertools import chain
 import numpy as np
 import orjson
 
-from classifier.output import twins
+from classifier.output import lookalikes
 from classifier.output.formats import FORMATS
-from classifier.output.predictions import Answer, Row
+from classifier.output.predictions import Answer
 from classifier.output.results import Results
+from classifier.output.rows import Table
 from ratvec_site.jobs.table import layout
-from ratvec_site.jobs.table.layout import KEYS, LINK, NUMBERS, PERHAPS, RANKED, STATUSES
+from ratvec_site.jobs.table.layout import KEYS, LINK, NUMBERS, PERHAPS, RANKED, STATUSES, label
 
 _NUMBER = re.compile(r"([0-9]+)")
 
-Columns = Mapping[str, Sequence]
 Sections = Iterator[tuple[str, bytes]]
 
 
 def build(results: Results, sketched: bool) -> bytes:
     """Only `merge` reads it. Sketches are needed if the job has several samples."""
-    rows, answers = results.rows(), results.answers()
-    columns = dict.fromkeys(Row._fields, ()) | dict(zip(Row._fields, zip(*rows, strict=True), strict=False))
+    columns, answers = results.table(), results.answers()
     descriptions = [record.description for record in results.records]
-    texts = list(map(_text, rows, answers, descriptions))
-    lines = [orjson.dumps((*row, description)) for row, description in zip(rows, descriptions, strict=True)]
-    keys = np.zeros(len(rows), KEYS)
+    texts = _texts(columns, answers, descriptions)
+    lines = list(map(orjson.dumps, zip(*columns.values(), descriptions, strict=True)))
+    keys = np.zeros(len(lines), KEYS)
     keys["text_end"] = np.cumsum(list(map(len, texts)))
     keys["json_end"] = np.cumsum(list(map(len, lines)))
     keys["status"] = list(map(STATUSES.index, columns["status"]))
     for name in NUMBERS:
         keys[name] = np.array(columns[name], float)
-    shown = columns | {"family": [" ".join(map(layout.label, answer.families)) for answer in answers]}
+    sequences = [record.sequence for record in results.records]
+    shown = columns | {"family": [" ".join(map(label, answer.families)) for answer in answers]}
     sections = {
         "text": b"".join(texts),
         "json": b"".join(lines),
         "tsv": FORMATS["tsv"].writer(results.model).add(results),
         "keys": keys.tobytes(),
-        "sketches": twins.sketch([each.sequence for each in results.records]).tobytes() if sketched else b"",
+        "sketches": lookalikes.sketch(sequences).tobytes() if sketched else b"",
         **{f"order.{name}": _natural(shown[name]) for name in RANKED},
         **dict(_facets(columns, answers, results.model.terms)),
     }
@@ -48,10 +48,15 @@ def build(results: Results, sketched: bool) -> bytes:
     return file.getvalue()
 
 
-def _text(row: Row, answer: Answer, description: str) -> bytes:
-    guessed = [] if answer.families else [family for family, own in answer.contenders if own >= PERHAPS]
-    words = row.id, description, row.neighbour, row.contig, *map(layout.label, guessed)
-    return f"{' '.join(filter(None, words))}\n".casefold().encode()
+def _texts(columns: Table, answers: list[Answer], descriptions: list[str]) -> list[bytes]:
+    guesses = map(_guessed, answers)
+    words = zip(columns["id"], descriptions, columns["neighbour"], columns["contig"], guesses, strict=True)
+    return [f"{' '.join(filter(None, each))}\n".casefold().encode() for each in words]
+
+
+def _guessed(answer: Answer) -> str:
+    contenders = () if answer.families else answer.contenders
+    return " ".join([label(family) for family, confidence in contenders if confidence >= PERHAPS])
 
 
 def _natural(cells: Sequence[str | None]) -> bytes:
@@ -64,7 +69,7 @@ def _natural(cells: Sequence[str | None]) -> bytes:
     return "\n".join([*map(lines.__getitem__, cells), ""]).encode()
 
 
-def _facets(columns: Columns, answers: list[Answer], names: Mapping[str, str]) -> Sections:
+def _facets(columns: Table, answers: list[Answer], names: Mapping[str, str]) -> Sections:
     """`names` are those of GO terms and EC numbers."""
     assigned = [[family.id for family in answer.families] for answer in answers]
     weighed = [[family.id for family, _ in answer.contenders] for answer in answers]

@@ -134,7 +134,7 @@ def act(request: HttpRequest, job_id: UUID, action: str) -> HttpResponse:
 
 
 def _evidence(request: HttpRequest, job: Job, record: int) -> dict[str, Any]:
-    prediction = results.prediction(job, record)
+    prediction = results.of_record(job, record)[0]
     region, opened = request.GET.get("region", ""), request.GET.get("alignment", "")
     conditions = verdict.conditions(job.options)
     return evidence.describe(job.open_model(), prediction, region, opened) | {"conditions": conditions}

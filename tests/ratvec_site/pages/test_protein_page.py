@@ -18,7 +18,7 @@ NO_NEIGHBOUR = dict.fromkeys(("neighbour", "identity", "coverage", "evalue", "di
 @pytest.fixture
 def real(finished_job):
     """With two families."""
-    predictions = (results.prediction(finished_job, record) for record in range(1, 6))
+    predictions = (results.of_record(finished_job, record)[0] for record in range(1, 6))
     return next(each for each in predictions if len(each.answer.families) == 2)
 
 
@@ -27,7 +27,7 @@ def shown(client, finished_job, real, monkeypatch):
     """Call it for the words of the page."""
 
     def shown(**changes):
-        monkeypatch.setattr(results, "prediction", lambda *_: real._replace(**changes))
+        monkeypatch.setattr(results, "of_record", lambda *_: [real._replace(**changes)])
         page = client.get(f"{finished_job.get_absolute_url()}proteins/{real.row.record}/").text
         return " ".join(unescape(strip_tags(page)).split())
 

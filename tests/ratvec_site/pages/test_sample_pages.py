@@ -150,12 +150,13 @@ def test_a_job_that_waits_for_a_rebuild_shows_its_progress(client, submit, model
 
 
 def test_functions_are_summed_up_listed_and_filtered(client, finish, fasta, monkeypatch):
-    real, cells = Results.rows, {TRX: ("GO:0000001;GO:0000002", "1.8.4.2"), DHFR: ("GO:0000002", "1.5.1.3")}
+    real, cells = Results.table, {TRX: ("GO:0000001;GO:0000002", "1.8.4.2"), DHFR: ("GO:0000002", "1.5.1.3")}
 
-    def rows(results):
-        return [row._replace(go=cells[row.family][0], ec=cells[row.family][1]) for row in real(results)]
+    def table(results):
+        go, ec = zip(*map(cells.get, real(results)["family"]), strict=True)
+        return real(results) | {"go": go, "ec": ec}
 
-    monkeypatch.setattr(Results, "rows", rows)
+    monkeypatch.setattr(Results, "table", table)
     url = finish({"a.faa": fasta(TRX, DHFR, DHFR)})
     go, ec, product = (
         [(each["term"].name or each["term"].id, each["proteins"]) for each in kind["chart"]]

@@ -1,1 +1,0 @@
-from classifier.output.lookalikes import BINS, group, lacking, sketch  # noqa: F401
