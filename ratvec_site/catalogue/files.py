@@ -45,13 +45,13 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def upload(folder: Path, prefix: str) -> None:
-    for name in [
-        store.MANIFEST,
-        *(f"{array}.npy" for array in store.read_manifest(folder, KIND)["checksums"]),
-    ]:
-        with (folder / name).open("rb") as file:
-            storage.files.save(f"{prefix}/{name}", File(file))
+def upload(folder: Path, prefix: str, shared: bool) -> None:
+    """`shared`: nothing will change the folder's files, so storage may link to them."""
+    arrays = store.read_manifest(folder, KIND)["checksums"]
+    for name in [store.MANIFEST, *(f"{array}.npy" for array in arrays)]:
+        if not (shared and storage.files.link(f"{prefix}/{name}", folder / name)):
+            with (folder / name).open("rb") as file:
+                storage.files.save(f"{prefix}/{name}", File(file))
 
 
 def copy(name: str, path: Path) -> None:

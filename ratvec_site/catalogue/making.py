@@ -31,7 +31,7 @@ def built(build: Build, progress: Progress, by_hand: Path | None = None) -> Iter
             _make(build, progress, by_hand).save(folder := scratch / build.name)
         progress("Verifying and storing the model", _BUILT)
         build.report = store.read_manifest(folder, KIND)["report"]
-        with versions.stored(folder, build.name) as model:
+        with versions.stored(folder, build.name, shared=True) as model:
             yield model
     if not by_hand:
         shutil.rmtree(files.downloads(build.kind), ignore_errors=True)

@@ -71,7 +71,7 @@ def register_archive(file: IO[bytes], name: str, default: bool = False) -> Model
     check_name(name)
     with files.scratch() as scratch:
         archive.import_model(file, scratch / name)
-        with stored(scratch / name, name) as model, exclusively():
+        with stored(scratch / name, name, shared=True) as model, exclusively():
             newest = ModelVersion.objects.filter(name=name).order_by("version").last()
             if newest and newest.checksum == model.checksum and not newest.retired:
                 model = newest
@@ -88,7 +88,7 @@ def export(model: ModelVersion, file: IO[bytes]) -> None:
 
 
 @contextmanager
-def stored(folder: Path, name: str) -> Iterator[ModelVersion]:
+def stored(folder: Path, name: str, shared: bool = False) -> Iterator[ModelVersion]:
     """Verify a model and put its files in storage. They stay only if the block adds it."""
     check_name(name)
     opened = Model.open(folder)
@@ -106,7 +106,7 @@ def stored(folder: Path, name: str) -> Iterator[ModelVersion]:
         held_out=manifest["held_out"] or {},
     )
     try:
-        files.upload(folder, model.prefix)
+        files.upload(folder, model.prefix, shared)
         yield model
     finally:
         if not ModelVersion.objects.filter(key=model.key).exists():

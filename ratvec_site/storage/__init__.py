@@ -2,6 +2,7 @@
 
 import errno
 from mmap import mmap
+from pathlib import Path
 from typing import IO, Protocol, cast
 
 from django.core.files.base import ContentFile
@@ -12,6 +13,9 @@ from ratvec_site.refusals import DiskFull, Refusal, Unavailable
 
 class Files(Protocol):
     def save(self, name: str, content: IO[bytes]) -> str: ...
+
+    def link(self, name: str, path: Path) -> bool:
+        """Store an immutable file without copying it, if that can be done."""
 
     def open(self, name: str) -> IO[bytes]: ...
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from mmap import ACCESS_READ, mmap
+from pathlib import Path
 from typing import Any
 
 from boto3.exceptions import Boto3Error
@@ -62,6 +63,9 @@ class BucketStorage(S3Storage):
     exists = _as_os_error()(S3Storage.exists)
     listdir = _as_os_error()(S3Storage.listdir)
     size = _as_os_error()(S3Storage.size)
+
+    def link(self, name: str, path: Path) -> bool:
+        return False
 
     @_as_os_error()
     def _open(self, name: str, mode: str = "rb") -> File:

@@ -20,9 +20,22 @@ class FolderStorage(FileSystemStorage):
     def _save(self, name: str, content: File) -> str:
         require_room(self.location, content.size)
         name = super()._save(name, content)  # type: ignore[misc]
-        with self.open(name) as written:  # The database will vouch for it, also after a power cut.
-            os.fsync(written.fileno())
+        self._flush(name)
         return name
+
+    def link(self, name: str, path: Path) -> bool:
+        (stored := Path(self.path(name))).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            stored.hardlink_to(path)
+        except OSError:  # Another file system, or one without links.
+            return False
+        self._flush(name)
+        return True
+
+    def _flush(self, name: str) -> None:
+        """The database will vouch for it, also after a power cut."""
+        with self.open(name) as written:
+            os.fsync(written.fileno())
 
     def map(self, name: str) -> mmap:
         with Path(self.path(name)).open("rb") as file:

@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 
+from classifier.core.progress import silent
 from classifier.errors import CorruptModelError, InputError
-from ratvec_site.catalogue import versions
-from ratvec_site.catalogue.models import SOURCE_NAMES, Kind, ModelVersion
+from ratvec_site.catalogue import making, versions
+from ratvec_site.catalogue.models import SOURCE_NAMES, Build, Kind, ModelVersion
 from ratvec_site.cli import main
 
 
@@ -18,6 +19,15 @@ def test_the_first_model_is_the_default_and_names_count_their_versions(add):
     first, second = add("lab"), add("lab")
     assert (str(first), str(second)) == ("lab:1", "lab:2")
     assert versions.choose() == first
+
+
+def test_the_starter_is_stored_once_but_a_users_folder_is_copied(add, small_model_path, monkeypatch):
+    monkeypatch.setattr("classifier.starter.starter_model", lambda progress: small_model_path)
+    with making.built(Build(kind=Kind.STARTER, name="starter"), silent) as starter:
+        for model, shared in ((starter, True), (add("lab"), False)):
+            assert {file.samefile(small_model_path / file.name) for file in model.folder().iterdir()} == {
+                shared
+            }
 
 
 def test_a_name_means_its_default_or_else_its_newest_version(add):
