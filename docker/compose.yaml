@@ -24,6 +24,11 @@ x-ratvec: &ratvec
     RATVEC_MAX_STORED_BYTES:
     EMAIL_URL:
     RATVEC_EMAIL_FROM:
+    RATVEC_UNIPROT_URL:
+    RATVEC_PFAM_URL:
+    RATVEC_GO_URL:
+    RATVEC_INTERPRO_URL:
+    HTTPS_PROXY:
 
 services:
   web:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.http.response import HttpResponseBase
@@ -82,6 +82,9 @@ def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, RequestDataTooBig):
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         return TooLarge(f"Pasted text may have up to {limit:,} bytes. Send more as a file.")
+    if isinstance(error, TooManyFilesSent):
+        limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        return TooLarge(f"A job may have up to {limit:,} files. Send these in several jobs.")
     if isinstance(error, UnreadablePostError):
         return Refusal("The upload broke off. Send it again.")
     if isinstance(error, OSError):

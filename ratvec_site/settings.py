@@ -9,6 +9,7 @@ import environ
 
 from classifier import __version__
 from classifier.errors import InputError
+from classifier.reading.limits import MAX_SAMPLES
 from ratvec_site import data_folder
 
 _PACKAGE = Path(__file__).parent
@@ -114,8 +115,8 @@ MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 FILE_UPLOAD_MAX_MEMORY_SIZE = 250_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000  # Pasted text. Files go to disk.
-DATA_UPLOAD_MAX_NUMBER_FILES = 5_000
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The comparison's form has a field for each sample.
+DATA_UPLOAD_MAX_NUMBER_FILES = MAX_SAMPLES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = MAX_SAMPLES  # The comparison's form has a field for each sample.
 
 # Email
 

@@ -31,7 +31,7 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
     if isinstance(error, APIException):
         return problem(error.status_code, str(error.detail))
     if isinstance(error, SuspiciousOperation | RecursionError):
-        return problem(400, "The request has too many fields or files.")
+        return problem(400, "The request has too many fields.")
     logger.error("The API failed.", exc_info=error)
     return problem(500, "The service failed. Its log says why.")
 

@@ -7,6 +7,7 @@ from classifier.model.held_out import FIGURES, Figure, interval
 from ratvec_site.catalogue.models import ModelVersion
 
 FUNCTIONS = {"product": "products", "go": "GO terms", "ec": "EC numbers"}
+_FEWEST_CASES = 20  # A share of fewer says nothing.
 
 
 class Measure(NamedTuple):
@@ -49,11 +50,12 @@ def measures(version: ModelVersion) -> dict[str, Measure]:
         name: Measure(figure, values[name], counts.get(name, 0))
         for name, figure in figures.items()
         if values.get(name) is not None
-    } | _functions(held_out.get("functions", {}))
+    } | precisions(held_out)
 
 
-def _functions(learnt: dict[str, dict]) -> dict[str, Measure]:
+def precisions(held_out: dict) -> dict[str, Measure]:
     """How often what a neighbour passes on is right."""
+    learnt = held_out.get("functions", {})
     return {
         kind: Measure(
             Figure(
@@ -65,7 +67,7 @@ def _functions(learnt: dict[str, dict]) -> dict[str, Measure]:
             each["count"],
         )
         for kind, plural in FUNCTIONS.items()
-        if (each := learnt.get(kind)) and each["precision"] is not None
+        if (each := learnt.get(kind)) and each["count"] >= _FEWEST_CASES
     }
 
 

@@ -17,10 +17,12 @@ def describe(reference: Reference) -> dict[str, Any]:
     sizes = Counter(family for protein in reference.proteins for family in protein.families)
     examples = {family: protein for protein in reversed(reference.proteins) for family in protein.families}
     shown = [id for id, _ in sizes.most_common(_SHOWN)] or list(reference.hmms)[:_SHOWN]
+    labelled = sizes.keys() | reference.hmms.keys()
     return {
         "proteins": len(reference.proteins),
         "profiles": len(reference.hmms),
-        "families": len(sizes.keys() | reference.hmms.keys()),
+        "families": len(labelled),
+        "parents": len(_with_ancestors(labelled, reference.families) - labelled),
         "lone": sum(size == 1 for size in sizes.values()),
         "choices": [choice._asdict() for origin in reference.origins for choice in origin.choices],
         "largest": [
@@ -36,3 +38,10 @@ def describe(reference: Reference) -> dict[str, Any]:
             for family in [reference.families.get(id, Family(id))]
         ],
     }
+
+
+def _with_ancestors(ids: set[str], families: dict[str, Family]) -> set[str]:
+    """The model counts them all as its families."""
+    while new := {families[id].parent for id in ids if id in families} - ids - {""}:
+        ids = ids | new
+    return ids

@@ -111,4 +111,4 @@ def _fetch(args: Namespace) -> None:
     say(describe_figures(model.held_out, ("accuracy", "recall", "precision")))
     say(model.announcement)
     model.folder()  # With S3, this machine gets its copy.
-    say(f"To use it: ratvec classify FASTA{'' if model.is_default else f' -m {model.name}'}")
+    say(f"To use it: ratvec classify INPUT{'' if model.is_default else f' -m {model.name}'}")

@@ -7,6 +7,7 @@ from classifier.core.references import Family
 from classifier.model import Model
 from classifier.output import functions
 from classifier.output.predictions import Prediction
+from ratvec_site.catalogue.measures import precisions
 from ratvec_site.jobs.table.layout import PERHAPS
 from ratvec_site.pages.figures import Palette
 
@@ -67,9 +68,9 @@ def _functions(model: Model, prediction: Prediction) -> dict[str, Any]:
             if each.kind == kind
         ],
         "precisions": [
-            (title, share)
-            for kind, title in KINDS.items()
-            if kind in passed_on and (share := functions.precision(model, kind)) is not None
+            (KINDS[kind], measure.value)
+            for kind, measure in precisions(model.manifest["held_out"]).items()
+            if kind in passed_on
         ],
     }
 

@@ -1,10 +1,12 @@
 import gzip
+import io
 from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classifier.core.options import OPTIONS, Options
+from classifier.reading import limits
 from ratvec_site.accounts.models import Quota
 from ratvec_site.jobs.models import Job
 
@@ -145,3 +147,11 @@ def test_stored_proteins_count_until_their_job_is_deleted(post, detail, client, 
     assert "Delete some" in detail(post(), 403)
     client.delete(first)
     assert post().status_code == 202
+
+
+@pytest.mark.parametrize("address", ["/", "/api/v1/jobs/"])
+def test_a_request_takes_as_many_files_as_a_job_and_more_are_refused(model, client, settings, address):
+    assert settings.DATA_UPLOAD_MAX_NUMBER_FILES == limits.MAX_SAMPLES
+    settings.DATA_UPLOAD_MAX_NUMBER_FILES = 2
+    answer = client.post(address, {"file": [io.BytesIO(b">p\nMKVLAAGIEELK\n") for _ in range(3)]})
+    assert answer.status_code == 413 and "up to 2 files" in answer.text

@@ -94,6 +94,14 @@ def test_proteins_are_added_to_a_model_as_its_next_version(admin_client, queued,
     versions.delete(base)
 
 
+def test_the_preview_counts_the_parents_that_the_model_will_have(admin_client, lab):
+    fasta = "".join(f">{p.id} {p.families[0]}\n{p.sequence}\n" for p in lab)
+    families = "family,name,parent\nPF00085,Trx,fold\nfold,Fold,root\nroot,Root,\nunused,Unused,other\n"
+    page = preview(admin_client, references=fasta, families=families)
+    assert "With their parents, the model has 4." in admin_client.get(page).text
+    assert "(10 proteins, 4 families)" in answer(admin_client, page, build="")
+
+
 def test_another_column_is_chosen_in_the_preview(admin_client, lab):
     fasta = "".join(f">{p.id}\n{p.sequence}\n" for p in lab)
     rows = "".join(f"{p.id},{p.families[0]},part{number % 3}\n" for number, p in enumerate(lab))

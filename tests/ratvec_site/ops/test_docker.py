@@ -29,6 +29,12 @@ def test_there_is_no_built_in_password(config):
     assert refused.returncode and "POSTGRES_PASSWORD" in refused.stderr
 
 
+def test_a_mirror_is_passed_on_only_if_it_is_set(config):
+    ran = config(POSTGRES_PASSWORD="made-up", RATVEC_PFAM_URL="http://127.0.0.1:9/pfam")
+    given = json.loads(ran.stdout)["services"]["worker"]["environment"]
+    assert (given["RATVEC_PFAM_URL"], given["RATVEC_GO_URL"]) == ("http://127.0.0.1:9/pfam", None)
+
+
 def test_its_tools_reach_the_data_and_a_place_for_backups_and_start_no_service(config):
     parts = json.loads(config("--profile=tools", POSTGRES_PASSWORD="made-up").stdout)["services"]
     tools, web = parts["tools"], parts["web"]

@@ -127,11 +127,12 @@ def test_an_old_models_headline_is_of_the_proteins_that_it_counts(client, model)
 def test_the_precision_of_passed_on_functions_is_shown_and_compared(admin_client, model):
     functions = {"go": {"closeness": 0.42, "precision": 0.913, "count": 1200}}
     functions["ec"] = {"closeness": 1, "precision": None, "count": 0}
+    functions["product"] = {"closeness": 1, "precision": 0.0, "count": 2}
     ModelVersion.objects.update(held_out=model.held_out | {"functions": functions})
     for address in (model.get_absolute_url(), f"{MODELS}compare/"):
         page = admin_client.get(address).text
         assert re.search(r"(?s)Precision of GO terms.*91\.3%.*1,200", page)
-        assert "EC numbers" not in page
+        assert "EC numbers" not in page and "Precision of products" not in page
 
 
 @pytest.mark.parametrize("right", ["is_active", "is_staff", "is_superuser"])
