@@ -13,6 +13,7 @@ from ratvec_site.pages.figures import Palette
 from ratvec_site.pages.verdict import family
 
 COLUMNS_AT_ONCE = 12_000  # Past this many, further alignments are a click away.
+PROFILES_AT_ONCE = 12  # Titin has hundreds.
 LANE_HEIGHT = 36
 SHOWN_APART = ("product", "gene", "organism", "go")  # Of a neighbour's annotations.
 
@@ -33,6 +34,7 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
         [*called, *(each.family for each in regions), *(f for f in near if f in mapped), *mapped]
     )
     lanes = figures.lanes(regions)
+    profiled = [each for each in ([chosen] if chosen else regions) if each.profile]
     return {
         "row": row,
         "record": prediction.record,
@@ -60,7 +62,8 @@ def describe(model: Model, prediction: Prediction, region: str, opened: str) -> 
         "neighbours": list(
             _neighbours(model, prediction, (chosen or prediction).neighbours, palette, opened)
         ),
-        "profiles": list(_profiles(model, prediction, chosen, palette)),
+        "profiles": [_profile(model, prediction, each, palette) for each in profiled[:PROFILES_AT_ONCE]],
+        "more_profiles": len(profiled[PROFILES_AT_ONCE:]),
         "map": _map(model, points, palette) if len(points) > 1 else None,
         "stretches": [
             (letters, id and palette(id))
@@ -90,25 +93,18 @@ def _neighbours(
         }
 
 
-def _profiles(
-    model: Model, prediction: Prediction, chosen: Region | None, palette: Palette
-) -> Iterator[Context]:
-    columns = 0
-    for number, region in enumerate(prediction.regions, 1):
-        if (match := region.profile) and (chosen is None or region is chosen):
-            shown = region is chosen or columns <= COLUMNS_AT_ONCE
-            columns += match.query_end - match.query_start
-            yield {
-                "region": region,
-                "number": number,
-                "family": family(model, region.family),
-                "covered": (match.end - match.start + 1) / len(match.consensus),
-                "colour": palette(region.family),
-                "span": figures.span(match.query_start, match.query_end, prediction.row.length),
-                "alignment": shown
-                and alignment.render(prediction.record.sequence, match.consensus.upper(), match),
-                "open": not region.neighbours,  # It is all the evidence that there is.
-            }
+def _profile(model: Model, prediction: Prediction, region: Region, palette: Palette) -> Context:
+    match = region.profile
+    assert match
+    return {
+        "region": region,
+        "family": family(model, region.family),
+        "covered": (match.end - match.start + 1) / len(match.consensus),
+        "colour": palette(region.family),
+        "span": figures.span(match.query_start, match.query_end, prediction.row.length),
+        "alignment": alignment.render(prediction.record.sequence, match.consensus.upper(), match),
+        "open": not region.neighbours,  # It is all the evidence that there is.
+    }
 
 
 def _map(model: Model, points: list[Point], palette: Palette) -> Context:

@@ -5,6 +5,9 @@ from django import forms
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.models import User
 from django.core.files import File
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from classifier.core.options import OPTIONS, Option
 from classifier.output.predictions import Status
@@ -28,6 +31,21 @@ def option_field(option: Option) -> forms.Field:
         common["widget"] = forms.NumberInput({"placeholder": "{:g} to {:g}".format(*option.bounds)})
     common["min_value"], common["max_value"] = option.bounds or (None, None)
     return (forms.IntegerField if option.kind is int else forms.FloatField)(**common)
+
+
+class SampleSelect(forms.Select):
+    """Django renders two templates for each option, and a job may have thousands of samples."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = set(self.format_value(value))
+        options = ((own, " selected" * (str(own) in chosen), label) for own, label in self.choices)
+        attrs = self.build_attrs(self.attrs, attrs) | {"name": name, "multiple": self.allow_multiple_selected}
+        listed = format_html_join("", '<option value="{}"{}>{}</option>', options)
+        return format_html("<select{}>{}</select>", flatatt(attrs), listed)
+
+
+class SamplesSelect(SampleSelect, forms.SelectMultiple):
+    pass
 
 
 class SubmitForm(forms.Form):
@@ -113,7 +131,7 @@ class TableForm(forms.Form):
         for name in FILTERS:
             self.fields[name] = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
         if len(samples) > 1:
-            self.fields["sample"].widget = forms.Select(choices=[("", "Any"), *((s, s) for s in samples)])
+            self.fields["sample"].widget = SampleSelect(choices=[("", "Any"), *((s, s) for s in samples)])
 
     @property
     def query(self) -> Query:
@@ -133,8 +151,8 @@ class TokenForm(forms.Form):
 class GroupsForm(forms.Form):
     """Two groups of samples. An address holds them as a letter for each sample, in the order of input."""
 
-    a = forms.TypedMultipleChoiceField(label="Group A", coerce=int)
-    b = forms.TypedMultipleChoiceField(label="Group B", coerce=int, required=False)
+    a = forms.TypedMultipleChoiceField(label="Group A", coerce=int, widget=SamplesSelect)
+    b = forms.TypedMultipleChoiceField(label="Group B", coerce=int, widget=SamplesSelect, required=False)
 
     def __init__(self, data: Any, names: Sequence[str], order: Sequence[int], **keywords: Any) -> None:
         super().__init__(data, **keywords)

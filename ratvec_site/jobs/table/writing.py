@@ -85,7 +85,9 @@ def _facets(columns: Table, answers: list[Answer], names: Mapping[str, str]) -> 
     notes = (dict(family.annotations) for family in families.values())
     entries = {each.get("interpro", ""): each.get("interpro_name", "") for each in notes}
     for name in ("go", "ec", "interpro"):
-        split = {cell: cell.split(";") if cell else [] for cell in set(columns[name])}
+        split: dict[str | None, list[str]] = {
+            cell: cell.split(";") if cell else [] for cell in set(columns[name])
+        }
         ids = set(chain.from_iterable(split.values()))
         named = {id: (names.get(id) or entries.get(id, ""), "") for id in ids}
         yield from _facet(name, list(map(split.__getitem__, columns[name])), named)

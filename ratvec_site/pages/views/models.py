@@ -13,7 +13,7 @@ from classifier.errors import ModelError
 from classifier.model import Model
 from ratvec_site.catalogue import upkeep
 from ratvec_site.catalogue.measures import bands, measures
-from ratvec_site.catalogue.models import Kind, ModelVersion, valid_name
+from ratvec_site.catalogue.models import Kind, ModelVersion
 from ratvec_site.jobs.table.query import containing
 from ratvec_site.pages import figures
 from ratvec_site.pages.views.guards import for_the_admitted
@@ -38,7 +38,7 @@ def model_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @for_the_admitted
 def model_page(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    if not valid_name.regex.match(name):  # PostgreSQL fails on a NUL.
+    if not name.isprintable():  # PostgreSQL fails on a NUL.
         raise Http404
     version = get_object_or_404(ModelVersion, name=name, version=number)
     context = {

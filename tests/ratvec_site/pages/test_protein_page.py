@@ -70,6 +70,14 @@ def test_a_family_without_neighbours_is_backed_by_its_profile(shown, real):
     assert "Nearest labelled proteins" not in page
 
 
+def test_of_many_profiles_the_first_are_shown_and_any_other_when_chosen(shown, real, client, finished_job):
+    matches = [ProfileMatch("w" * 20, bits, 1e-12, 3, 12, 6, 15, "10M") for bits in range(701, 731)]
+    page = shown(regions=[real.regions[0]._replace(profile=match) for match in matches])
+    assert "712.0" in page and "713.0" not in page and "And 18 more." in page
+    last = client.get(f"{finished_job.get_absolute_url()}proteins/{real.row.record}/?region=30").text
+    assert "730.0" in last and "701.0" not in last
+
+
 def test_an_unassigned_protein_is_first_told_what_the_model_lacks_and_keeps_its_clan(shown, real):
     ModelVersion.objects.update(source={"caveat": "It covers little."})
     row = real.row._replace(status="unassigned", note="nothing is alike.", **NO_NEIGHBOUR)

@@ -104,6 +104,14 @@ def test_figures_are_whole_documents_whatever_the_names_and_the_address(
         assert "model small:1" in words
 
 
+def test_lists_of_samples_keep_their_names_as_text_and_what_was_chosen(client, finish, fasta):
+    url = finish({'<a>&".faa': fasta(TRX), "b.faa": fasta(DHFR)})
+    name = "&lt;a&gt;&amp;&quot;"
+    assert f'<option value="{name}" selected>{name}</option>' in client.get(url, {"sample": '<a>&"'}).text
+    page = client.get(f"{url}comparison/", {"groups": "ba"}).text
+    assert re.findall(r'<option value="(\d)" selected>(.*?)<', page) == [("1", "b"), ("0", name)]
+
+
 def test_many_samples_are_shown_some_at_a_time(client, finish, fasta, monkeypatch):
     for name, most in {
         "comparison.SAMPLES_A_PAGE": 2,
