@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks import datasets
 from classifier.core.options import Options
-from classifier.core.ragged import ranks
+from classifier.core.ragged import firsts
 from classifier.core.sequences import Sequences
 from classifier.methods.classifying import searcher_of
 from classifier.methods.default.searching.candidates import find_candidates
@@ -23,8 +23,7 @@ def stages(model: Model, queries: Sequences) -> dict[str, np.ndarray]:
     """For each stage, the family that it would name for each query, or -1."""
 
     def best(query: np.ndarray, family: np.ndarray, score: np.ndarray) -> np.ndarray:
-        order = np.lexsort((-score, query))
-        first, named = order[ranks(query[order]) == 0], np.full(queries.size, -1)
+        first, named = firsts(query, -score), np.full(queries.size, -1)
         named[query[first]] = family[first]
         return named
 

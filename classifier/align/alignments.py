@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.align.scoring import layout
+from classifier.align.scoring import room_for_table, score_of
 from classifier.align.smith_waterman import GAP_OPEN, Room, Traced, align_pairs
-from classifier.align.tables import Profiles
+from classifier.align.targets import Targets
 from classifier.compiled.jit import Given, kernel, writable
 from classifier.core.layout import HIGHEST_SCORE, LANES
 from classifier.core.ragged import expand, offsets
@@ -65,15 +65,6 @@ class Alignments(NamedTuple):
         table["first_block"], table["last_block"] = starts[:-1], starts[1:]
         return Alignments(table, blocks)
 
-    def swapped(self) -> "Alignments":
-        table = self.table.copy()
-        for end in ("", "_start", "_end"):
-            table[f"query{end}"], table[f"target{end}"] = (
-                self.table[f"target{end}"],
-                self.table[f"query{end}"],
-            )
-        return Alignments(table, self.blocks.take([1, 0, 2], axis=1))
-
     def span(self, side: str) -> np.ndarray:
         return self.table[f"{side}_end"] - self.table[f"{side}_start"]
 
@@ -106,7 +97,7 @@ def lengths(sequences: Sequences, which: np.ndarray) -> np.ndarray:
 
 def align(
     queries: Sequences,
-    targets: Profiles,
+    targets: Targets,
     query: np.ndarray,
     target: np.ndarray,
     band: tuple[np.ndarray, np.ndarray] | None = None,
@@ -127,6 +118,7 @@ def align(
             cells = max(_MATRIX_CELLS, int(width.max()) * (isqrt(rows.max()) + 2))
             slabs = rows[chosen] // (cells // width - 1) + 3
             room = Room(
+                room_for_table(columns.max()),
                 _aligned(int((2 * lanes * slabs).max()), cell),
                 _aligned(cells, cell),
                 np.zeros(LETTERS, np.int64),
@@ -152,51 +144,48 @@ def identical(
 class Stretches(NamedTuple):
     """The parts of alignments that lie inside given ranges."""
 
-    start: np.ndarray  # On the other sequence.
+    start: np.ndarray  # On the query.
     end: np.ndarray
     pairs: np.ndarray
     score: np.ndarray
-    gap_start: np.ndarray  # The other sequence's longest insertion.
+    gap_start: np.ndarray  # The query's longest insertion.
     gap_end: np.ndarray
 
 
 def stretches(
-    queries: Sequences, targets: Profiles, found: Alignments, side: str, start: np.ndarray, end: np.ndarray
+    queries: Sequences, targets: Targets, found: Alignments, start: np.ndarray, end: np.ndarray
 ) -> Stretches:
-    """Cut each alignment down to a range of its query or target, and say where that lies on the other."""
+    """Cut each alignment down to a range of its target, and say where that lies on the query."""
     out = Stretches(*np.zeros((len(Stretches._fields), len(start)), np.int64))
-    _cut(queries, targets, found, int(side == "target"), np.array([start, end], np.int64), out)
+    _cut(queries, targets, found, np.array([start, end], np.int64), out)
     return out
 
 
 @kernel
-def _cut(
-    queries: Sequences, targets: Profiles, found: Alignments, side: int, ranges: Given, out: Stretches
-) -> None:
+def _cut(queries: Sequences, targets: Targets, found: Alignments, ranges: Given, out: Stretches) -> None:
     for index, pair in enumerate(found.table):
-        origin, stride, _ = layout(targets.centres, pair.target)
         letters = queries.letters[queries.starts[pair.query] :]
+        whole = ranges[0, index] <= pair.target_start and pair.target_end <= ranges[1, index]
         pairs = score = reached = anchor = 0
         for block in range(pair.last_block - 1, pair.first_block - 1, -1):
             row, column, length = found.blocks[block, 0], found.blocks[block, 1], found.blocks[block, 2]
-            own, other = found.blocks[block, side], found.blocks[block, 1 - side]
-            first, last = max(ranges[0, index] - own, 0), min(ranges[1, index] - own, length)
+            first, last = max(ranges[0, index] - column, 0), min(ranges[1, index] - column, length)
             if first >= last:
                 continue
             if pairs:
                 score -= GAP_OPEN + row + column - reached
-                inserted = other + first - anchor
-                if other + first > out.end[index] and inserted > out.gap_end[index] - out.gap_start[index]:
-                    out.gap_start[index], out.gap_end[index] = anchor, other + first
+                inserted = row + first - anchor
+                if row + first > out.end[index] and inserted > out.gap_end[index] - out.gap_start[index]:
+                    out.gap_start[index], out.gap_end[index] = anchor, row + first
             else:
-                out.start[index] = other + first
+                out.start[index] = row + first
             if not pairs or last - first >= _ANCHOR:
-                anchor = other + last
-            for step in range(first, last):
-                score += targets.scores[origin + CODE[letters[row + step]] * stride + column + step]
+                anchor = row + last
+            if not whole:
+                score += score_of(targets, pair.target, column + first, letters[row + first : row + last])
             pairs, reached = pairs + last - first, row + column + 2 * last
-            out.end[index] = other + last
-        out.pairs[index], out.score[index] = pairs, score
+            out.end[index] = row + last
+        out.pairs[index], out.score[index] = pairs, pair.score if whole else score
 
 
 def _aligned(size: int, cell: type) -> np.ndarray:

@@ -1,135 +1,104 @@
-"""Aligning two proteins only where they can match: the diagonals on which they share words."""
+"""Aligning two proteins only where they can match: on the diagonals that score well without gaps.
+
+Every diagonal is scored, in bytes, at a tenth of what the same cells cost with gaps.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from classifier.align.alignments import Alignments, align, lengths
-from classifier.align.seeds import SEED_BASE, SEED_CLASS
-from classifier.align.tables import Profiles
-from classifier.compiled.jit import Given, kernel, writable
-from classifier.core.sequences import Sequences
+from classifier.align.scoring import fetch, room_for_table, row_of, unfold
+from classifier.align.targets import Targets
+from classifier.compiled import simd
+from classifier.compiled.jit import Given, helper, kernel, writable
+from classifier.core.layout import LANES, WIDE_LANES
+from classifier.core.sequences import CODE, Sequences
 
-_WORD = 4
-_PAIRED_WITHIN = 32  # Residues between two words on a diagonal.
-_LONGEST_GAP = 400  # Between diagonals of one band.
-_GAP_PER_PAIR = 100  # The further a diagonal is, the more paired words it needs.
-_MOST_COPIES = 8  # Of one word in a protein.
-_CELLS_FOR_CHANCE = 300_000  # Chance pairs words once in about a million cells, so long proteins need more.
-_PEAK_SHARE = 20  # A diagonal with less than a twentieth of the best one's words is a repeat, not a gap.
-_NARROW, _WIDE = 12, 110  # Diagonals added on each side.
-_AFFORDABLE_CELLS = 1_500_000
-# An alignment this whole and this close would gain nothing from a wider band.
-_SETTLED_OVERHANG = 25
-_SETTLED_IDENTITY = 0.45
-
-Band = tuple[np.ndarray, np.ndarray]
-
-
-@writable
-class _Diagonals(NamedTuple):
-    low: np.ndarray
-    high: np.ndarray
-    worded: np.ndarray  # Whether the pair shares enough words to tell.
+_ZERO = -128  # Scores count up from the lowest byte, so that saturation keeps them from falling below it.
+_STRIDE, _LASTING = 64, 16  # A byte is soon full, so a diagonal also gains for every so many rows at its top.
+# Another diagonal joins the band if it scores so much, and more for its distance: chance has more tries
+# further away, and beside a strong alignment a weak and distant one adds nothing.
+_JOINING, _PER_LOG_DISTANCE, _PER_DISTANCE_AND_PEAK = 20, 4.5, 0.0006
+_TELLING, _STRONG = 45, 100  # A best diagonal below the first could be chance, and all are aligned.
+_MARGINS = 36, 5  # Diagonals on each side, at the least: below the second, and from there on.
+_MOST_CELLS = 4_000_000  # Of a band. Repeats would otherwise make giants fill the whole matrix,
+_LEAST_REACH = 256  # but they may go so many diagonals from their best.
 
 
 @writable
 class _Room(NamedTuple):
-    newest: np.ndarray  # The target's words are chained: this is each word's last position, from 1,
-    earlier: np.ndarray  # and this leads on to the one before.
-    last: np.ndarray  # For each diagonal, the row of its last word,
-    counts: np.ndarray  # and how many of its words are paired.
+    table: np.ndarray
+    rows: np.ndarray  # Where each residue of the query has its row in the table.
+    scores: np.ndarray  # Of each diagonal, from the one that starts in the last row.
 
 
 def align_relatives(
-    queries: Sequences, targets: Profiles, query: np.ndarray, target: np.ndarray, guess: Band | None = None
+    queries: Sequences, targets: Targets, query: np.ndarray, target: np.ndarray
 ) -> Alignments:
-    """Try a narrow band around the shared words, and more unless that gives a close, whole alignment.
-
-    More is the whole matrix, or for giants a wide band. Pairs that share too few words have that around
-    `guess`, or are left out if there is none.
-    It is quickest if pairs with the same target follow each other.
-    """
-    low, high, worded = _shared_diagonals(queries, targets.centres, query, target)
-    if guess:
-        low, high = np.where(worded, low, guess[0]), np.where(worded, high, guess[1])
-    first = np.flatnonzero(worded)
-    found = align(
-        queries, targets, query[first], target[first], (low[first] - _NARROW, high[first] + _NARROW)
-    )
-    settled = found.overhang(queries, targets.centres) < _SETTLED_OVERHANG
-    settled &= found.identity >= _SETTLED_IDENTITY
-    again = worded | bool(guess)
-    again[first[settled]] = False
     rows, columns = lengths(queries, query), lengths(targets.centres, target)
-    margin = np.where(rows * columns <= _AFFORDABLE_CELLS, rows + columns, _WIDE)
-    wide = align(
-        queries, targets, query[again], target[again], ((low - margin)[again], (high + margin)[again])
+    room = _Room(
+        room_for_table(columns.max(initial=0)),
+        np.empty(rows.max(initial=0), np.int64),
+        np.empty((rows + columns).max(initial=0) + WIDE_LANES, np.int16),
     )
-    return Alignments.join(found.take(settled), wide)
-
-
-def align_whole(queries: Sequences, targets: Profiles, query: np.ndarray, target: np.ndarray) -> Alignments:
-    """For proteins that are expected to match from end to end."""
-    excess = lengths(targets.centres, target) - lengths(queries, query)
-    return align_relatives(queries, targets, query, target, (np.minimum(excess, 0), np.maximum(excess, 0)))
-
-
-def _shared_diagonals(
-    queries: Sequences, targets: Sequences, query: np.ndarray, target: np.ndarray
-) -> _Diagonals:
-    out = _Diagonals(
-        np.zeros(len(query), np.int64), np.zeros(len(query), np.int64), np.zeros(len(query), bool)
-    )
-    longest = (lengths(queries, query) + lengths(targets, target)).max(initial=0)
-    room = _Room(np.zeros(1 << 4 * _WORD, np.int32), *np.zeros((3, longest + 1), np.int32))
-    _find_diagonals(queries, targets, np.array([query, target], np.int64), room, out)
-    return out
+    bands = np.zeros((2, len(query)), np.int64)
+    _find_bands(queries, targets, np.array([query, target], np.int64), room, bands)
+    return align(queries, targets, query, target, (bands[0], bands[1]))
 
 
 @kernel
-def _find_diagonals(
-    queries: Sequences, targets: Sequences, pairs: Given, room: _Room, out: _Diagonals
-) -> None:
-    query, target, (newest, earlier, last, counts) = pairs[0], pairs[1], room
-    whole = len(newest) - 1
+def _find_bands(queries: Sequences, targets: Targets, pairs: Given, room: _Room, out: np.ndarray) -> None:
+    query, target = pairs[0], pairs[1]
     for pair in range(len(query)):
-        own = targets.letters[targets.starts[target[pair]] : targets.starts[target[pair] + 1]]
-        if pair == 0 or target[pair] != target[pair - 1]:
-            word = whole
-            for column in range(len(own)):
-                word = (word << 4 | SEED_CLASS[own[column]]) & whole
-                if SEED_CLASS[own[column]] != SEED_BASE:
-                    earlier[column + 1], newest[word] = newest[word], column + 1
+        columns = unfold(targets, target[pair], room.table)
+        fetch(targets, target[min(pair + 1, len(query) - 1)])
         letters = queries.letters[queries.starts[query[pair]] : queries.starts[query[pair] + 1]]
-        rows, diagonals = len(letters), len(letters) + len(own)
-        for diagonal in range(diagonals):
-            last[diagonal], counts[diagonal] = -_PAIRED_WITHIN - 1, 0
-        word, peak = whole, 0
-        for row in range(rows):
-            word = (word << 4 | SEED_CLASS[letters[row]]) & whole
-            column = newest[word]
-            for _ in range(_MOST_COPIES):
-                if column == 0:
-                    break
-                diagonal = column - 1 - row + rows
-                apart = row - last[diagonal]
-                if apart >= _WORD:
-                    counts[diagonal] += apart <= _PAIRED_WITHIN
-                    last[diagonal] = row
-                    peak = diagonal if counts[diagonal] > counts[peak] else peak
-                column = earlier[column]
-        enough = 1 + (rows * len(own) > _CELLS_FOR_CHANCE) + counts[peak] // _PEAK_SHARE
-        out.worded[pair] = counts[peak] >= enough
-        for side, step in ((out.low, -1), (out.high, 1)):
-            edge = diagonal = peak
-            while 0 <= diagonal < diagonals and abs(diagonal - edge) <= _LONGEST_GAP:
-                if counts[diagonal] >= enough + abs(diagonal - edge) // _GAP_PER_PAIR:
-                    edge = diagonal
-                diagonal += step
-            side[pair] = edge - rows
-        if pair + 1 == len(query) or target[pair] != target[pair + 1]:
-            word = whole
-            for letter in own:
-                word = (word << 4 | SEED_CLASS[letter]) & whole
-                newest[word] = 0
+        rows = len(letters)
+        peak = _score_diagonals(letters, columns, room)
+        scores = room.scores[: rows + columns - 1]
+        reach = max(_MOST_CELLS // min(rows, columns), _LEAST_REACH)
+        low, high = max(peak - reach, 0), min(peak + reach, len(scores) - 1)
+        if scores[peak] >= _TELLING:
+            low, high = _edge(scores, peak, low, -1), _edge(scores, peak, high, 1)
+        lanes = ((high - low + 2 * _MARGINS[int(scores[peak] >= _STRONG)]) // LANES + 1) * LANES
+        out[0, pair] = (low + high + 1 - lanes) // 2 - (rows - 1)
+        out[1, pair] = out[0, pair] + lanes - 1
+
+
+@helper
+def _score_diagonals(letters: np.ndarray, columns: int, room: _Room) -> int:
+    """Each one's best stretch. Returns the best diagonal."""
+    (table, origins, scores), rows = room, len(letters)
+    for row in range(rows):
+        origins[row] = row_of(CODE[letters[row]], columns) + row
+    zero = simd.splat(_ZERO, simd.load_wide(table, 0))
+    none = simd.splat(0, simd.load_wide(scores, 0))
+    top = peak = 0
+    for low in range(1 - rows, columns, WIDE_LANES):
+        first, stop = max(1 - low - WIDE_LANES, 0), min(rows, columns - low)
+        now = best = zero
+        gains = simd.splat(-_ZERO, none)
+        for start in range(first, stop, _STRIDE):
+            for row in range(start, min(start + _STRIDE, stop)):
+                now = simd.saturating_add(now, simd.load_wide(table, origins[np.uint64(row)] + low))
+                best = simd.maximum(best, now)
+            gains = gains + simd.where_greater(simd.widen(now, none), none, simd.splat(_LASTING, none), none)
+        gains = gains + simd.widen(best, none)
+        simd.store(scores, low + rows - 1, gains)
+        if simd.largest(gains) > top:
+            top, peak = simd.largest(gains), low + rows - 1
+    while scores[peak] != top:
+        peak += 1
+    return peak
+
+
+@helper
+def _edge(scores: np.ndarray, peak: int, last: int, step: int) -> int:
+    """The furthest diagonal on one side that could be part of the peak's alignment."""
+    edge, slope = peak, _PER_DISTANCE_AND_PEAK * scores[peak]
+    for diagonal in range(peak + step, last + step, step):
+        spare, away = scores[np.uint64(diagonal)] - _JOINING, (diagonal - edge) * step
+        if spare >= 0 and spare >= _PER_LOG_DISTANCE * np.log(away) + slope * away:
+            edge = diagonal
+    return edge

@@ -5,17 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from classifier.align.alignments import Alignments, lengths
-from classifier.align.tables import Profiles
+from classifier.align.targets import Targets
 from classifier.core.sequences import Sequences
 from classifier.core.threads import in_parts
 
-Aligner = Callable[[Sequences, Profiles, np.ndarray, np.ndarray], Alignments]
+Aligner = Callable[[Sequences, Targets, np.ndarray, np.ndarray], Alignments]
 
 
 def align_all(
     aligner: Aligner,
     queries: Sequences,
-    targets: Profiles,
+    targets: Targets,
     query: np.ndarray,
     target: np.ndarray,
     threads: int | None,

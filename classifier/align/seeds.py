@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.compiled import simd
-from classifier.compiled.jit import kernel
-from classifier.core.layout import LANES, PROTEIN_PATTERN, SEED_CLASSES
+from classifier.compiled.jit import Given, kernel
+from classifier.core.layout import LANES, SEED_CLASSES
 from classifier.core.sequences import CODE, LETTERS, UNKNOWN, Sequences, alphabet
 
 SEED_CLASS = alphabet(SEED_CLASSES)
@@ -38,7 +38,7 @@ def masked(sequences: Sequences) -> Sequences:
 def seed_keys(sequences: Sequences, pattern: str) -> np.ndarray:
     """The number of the seed that starts at each residue, or NO_SEED."""
     keys = np.zeros(len(sequences.letters), np.int32)
-    _read_seeds(sequences, pattern_offsets(pattern), SEED_CLASS.take(sequences.letters), keys)
+    _read_seeds(sequences, pattern_offsets(pattern), sequences.coded(SEED_CLASS), keys)
     return keys
 
 
@@ -59,9 +59,9 @@ class Buckets(NamedTuple):
     starts: np.ndarray
 
 
-def seed_buckets(sequences: Sequences, buckets: int) -> Buckets:
+def seed_buckets(sequences: Sequences, pattern: str, buckets: int) -> Buckets:
     """The same half of all seeds is kept everywhere, so what two proteins share is halved, not quartered."""
-    keys, starts = seed_keys(sequences, PROTEIN_PATTERN), np.zeros_like(sequences.starts)
+    keys, starts = seed_keys(sequences, pattern), np.zeros_like(sequences.starts)
     _sample(sequences, buckets, keys, starts)
     return Buckets(keys[: starts[-1]], starts)
 
@@ -109,7 +109,7 @@ def _mask_repeats(sequences: Sequences, padded: np.ndarray, out: np.ndarray) -> 
 
 
 @kernel
-def _read_seeds(sequences: Sequences, places: np.ndarray, classes: np.ndarray, keys: np.ndarray) -> None:
+def _read_seeds(sequences: Sequences, places: np.ndarray, classes: Given, keys: np.ndarray) -> None:
     for sequence in range(len(sequences.starts) - 1):
         start, stop = sequences.starts[sequence], sequences.starts[sequence + 1]
         count = max(stop - start - places[-1], 0)

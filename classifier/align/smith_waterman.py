@@ -1,4 +1,4 @@
-"""Local alignment of a sequence with a profile, inside a band of diagonals.
+"""Local alignment of a sequence with a target, inside a band of diagonals.
 
 A row of the matrix (one residue of the sequence) is filled a vector at a time. Lanes stand for
 diagonals, so a match continues in its own lane, a vertical gap comes from the next lane, and a
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classifier.align.scoring import layout
-from classifier.align.tables import Profiles
+from classifier.align.scoring import fetch, row_of, unfold
+from classifier.align.targets import Targets
 from classifier.compiled import simd
 from classifier.compiled.jit import Given, helper, kernel, writable
 from classifier.core.layout import LANES
@@ -25,8 +25,7 @@ _RELATED_IDENTITY = 0.5
 
 
 class Problem(NamedTuple):
-    scores: np.ndarray  # From the profile's padding on.
-    stride: int
+    scores: np.ndarray  # The unfolded target.
     columns: int
     letters: np.ndarray
     low: int  # The first lane's diagonal: column minus row.
@@ -42,6 +41,7 @@ class Traced(NamedTuple):
 
 @writable
 class Room(NamedTuple):
+    scores: np.ndarray
     state: np.ndarray
     matrix: np.ndarray
     counts: np.ndarray  # Of each residue, for the composition.
@@ -49,21 +49,22 @@ class Room(NamedTuple):
 
 @kernel
 def align_pairs(
-    profiles: Profiles, sequences: Sequences, chosen: Given, out: Traced, used: int, room: Room
+    targets: Targets, sequences: Sequences, chosen: Given, out: Traced, used: int, room: Room
 ) -> int:
     """Complete the `chosen` rows of `table`, adding to the `used` blocks. Return how many are used then.
 
     A matrix too large for `matrix` is filled in slabs: `state` keeps the row before each, from which
     the way back fills it again.
     """
-    (table, blocks), (state, matrix, counts) = out, room
-    for index in chosen:
+    (table, blocks), (scores, state, matrix, counts) = out, room
+    for turn, index in enumerate(chosen):
         pair = table[index]
-        origin, stride, columns = layout(profiles.centres, pair.target)
+        columns = unfold(targets, pair.target, scores)
+        fetch(targets, table[chosen[min(turn + 1, len(chosen) - 1)]].target)
         letters = sequences.letters[sequences.starts[pair.query] : sequences.starts[pair.query + 1]]
         lanes = ((pair.high - pair.low) // LANES + 1) * LANES
         width = min(lanes, (columns // LANES + 2) * LANES)
-        problem = Problem(profiles.scores[origin - LANES :], stride, columns, letters, pair.low, lanes, width)
+        problem = Problem(scores, columns, letters, pair.low, lanes, width)
         first, stop = max(0, 1 - pair.low - lanes), min(len(letters), columns - pair.low)
         slab, size = len(matrix) // width - 1, 2 * (lanes + LANES)
         for cell in range(2 * size):
@@ -79,6 +80,7 @@ def align_pairs(
         pair.score, pair.first_block = score, used
         if score:
             pair.query_end, pair.target_end = row + 1, row + lane + pair.low + 1
+        centre = targets.centres.letters[targets.centres.starts[pair.target] :]
         gap = 0  # The length so far of a vertical gap whose start is being looked for.
         extending = False
         while score > 0:
@@ -92,20 +94,16 @@ def align_pairs(
                 row, lane, gap = row - 1, lane + 1, gap + 1
                 continue
             score, gap = score + (GAP_OPEN + gap if gap else 0), 0
-            before = score - problem.scores[LANES + CODE[letters[row]] * stride + column]
-            above = (row - top) * width + lane - _first_lane(problem, row - 1)
-            if before == (matrix[above] if column else 0):
+            length, matches, score = _run_back(problem, matrix, centre, top, row, lane, score)
+            if length:
+                row, column = row - length, column - length
                 if not extending:
                     blocks[used, 2] = 0
                     used += 1
-                blocks[used - 1, 0], blocks[used - 1, 1] = row, column
-                blocks[used - 1, 2] += 1
-                code = CODE[letters[row]]
-                centre = profiles.centres.letters[profiles.centres.starts[pair.target] + column]
-                pair.matches += (code == CODE[centre]) & (code != UNKNOWN)
-                pair.pairs += 1
-                pair.query_start, pair.target_start = row, column
-                score, row, extending = before, row - 1, True
+                blocks[used - 1, 0], blocks[used - 1, 1] = row + 1, column + 1
+                blocks[used - 1, 2] += length
+                pair.matches, pair.pairs = pair.matches + matches, pair.pairs + length
+                pair.query_start, pair.target_start, extending = row + 1, column + 1, True
                 continue
             extending = False
             for length in range(1, min(lane, column) + 1):
@@ -118,6 +116,23 @@ def align_pairs(
         if pair.score:
             pair.scale = _composition_scale(problem, pair, counts)
     return used
+
+
+@helper
+def _run_back(
+    problem: Problem, matrix: np.ndarray, centre: np.ndarray, top: int, row: int, lane: int, score: int
+) -> tuple[int, int, int]:
+    """Follow a diagonal back within the slab. Return the pairs, the identical ones, and the score left."""
+    shift, matches, last = lane + problem.low, 0, row
+    while score > 0 and row >= top:
+        code, column = CODE[problem.letters[np.uint64(row)]], row + shift
+        before = score - problem.scores[np.uint64(row_of(code, problem.columns) + column)]
+        above = (row - top) * problem.width + lane - _first_lane(problem, row - 1)
+        if before != (matrix[np.uint64(above)] if column else 0):
+            break
+        matches += (code == CODE[centre[np.uint64(column)]]) & (code != UNKNOWN)
+        score, row = before, row - 1
+    return last - row, matches, score
 
 
 @helper
@@ -150,7 +165,7 @@ def _fill(
     best = best_rows = zero
     for row in range(top, stop):
         start = _first_lane(problem, row)
-        source = LANES + CODE[problem.letters[row]] * problem.stride + row + problem.low
+        source = row_of(CODE[problem.letters[row]], problem.columns) + row + problem.low
         stored = (row - top + 1) * problem.width - start
         carry = row_best = zero
         vertical = simd.load(state, gaps + start)
@@ -194,7 +209,7 @@ def _composition_scale(problem: Problem, pair: Any, counts: np.ndarray) -> float
     left, right = max(pair.target_start - _FLANK, 0), min(pair.target_end + _FLANK, problem.columns)
     mean = square = usual_mean = usual_square = 0.0
     for code in range(UNKNOWN):
-        scores = problem.scores[LANES + code * problem.stride + left :]
+        scores = problem.scores[row_of(code, problem.columns) + left :]
         total = squares = np.int32(0)
         for column in range(right - left):
             total = np.int32(total + scores[column])

@@ -1,4 +1,4 @@
-"""Vectors of 32 integers or 16 floats for numba. LLVM maps them to whatever registers the processor has.
+"""Vectors of 32 or 128 integers, or of 16 floats, for numba. LLVM fits them to any processor.
 
 Offsets count elements and are not checked: callers pad their arrays.
 """
@@ -13,7 +13,7 @@ from numba import extending, types
 from numba.core.cgutils import alloca_once, get_or_insert_function
 from numba.extending import models, register_model
 
-from classifier.core.layout import LANES
+from classifier.core.layout import LANES, WIDE_LANES
 
 # As numba types them, callers would have to pass the typing context too.
 intrinsic: Any = extending.intrinsic
@@ -26,12 +26,12 @@ _FLUSH_TO_ZERO = 1 << 15  # A bit of x86's MXCSR register.
 
 
 class Vector(types.Type):
-    def __init__(self, element: Any) -> None:
+    def __init__(self, element: Any, lanes: int = LANES) -> None:
         self.element = element
         self.real = element == types.float32
-        self.lanes = FLOAT_LANES if self.real else LANES
+        self.lanes = FLOAT_LANES if self.real else lanes
         self.llvm = ir.VectorType(ir.FloatType() if self.real else ir.IntType(element.bitwidth), self.lanes)
-        super().__init__(f"Vector({element})")
+        super().__init__(f"Vector({element}, {self.lanes})")
 
 
 @register_model(Vector)
@@ -76,14 +76,20 @@ def _multiply_add(builder: Any, *values: Any) -> Any:
     )
 
 
-@intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
-    vector = Vector(array.dtype)
+def _loading(lanes: int) -> Any:
+    @intrinsic
+    def load(_: Any, array: Any, offset: Any) -> Any:
+        vector = Vector(array.dtype, lanes)
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, vector.llvm), align=1)
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_address(context, builder, signature, arguments, vector.llvm), align=1)
 
-    return vector(array, offset), emit
+        return vector(array, offset), emit
+
+    return load
+
+
+load, load_wide = _loading(LANES), _loading(WIDE_LANES)
 
 
 @intrinsic
@@ -128,8 +134,40 @@ def widen(_: Any, vector: Any, like: Any) -> Any:
 
 
 @intrinsic
+def to_shorts(_: Any, vector: Any) -> Any:
+    shorts = Vector(types.int16, vector.lanes)
+    return shorts(vector), lambda context, builder, signature, values: builder.trunc(values[0], shorts.llvm)
+
+
+@intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
     return left(left, right), lambda context, builder, signature, values: _larger(builder, *values)
+
+
+@intrinsic
+def saturating_add(_: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        shape, symbol = (
+            ir.FunctionType(left.llvm, [left.llvm] * 2),
+            f"llvm.sadd.sat.v{left.lanes}{left.llvm.element}",
+        )
+        return builder.call(get_or_insert_function(builder.module, shape, symbol), values)
+
+    return left(left, right), emit
+
+
+@intrinsic
+def look_up(_: Any, table: Any, places: Any) -> Any:
+    """The lanes of `table` at `places`. LLVM makes a shuffle of this."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = table.llvm(None)
+        for lane in map(_INT32, range(LANES)):
+            found = builder.extract_element(values[0], builder.extract_element(values[1], lane))
+            result = builder.insert_element(result, found, lane)
+        return result
+
+    return table(table, places), emit
 
 
 @intrinsic
@@ -252,7 +290,7 @@ def _reduction(name: str, combine: Callable[..., Any]) -> Any:
                     result = combine(builder, result, other)
                 return builder.extract_element(result, _INT32(0))
             shape = ir.FunctionType(vector.llvm.element, [vector.llvm])
-            symbol = f"llvm.vector.reduce.{name}.v{LANES}{vector.llvm.element}"
+            symbol = f"llvm.vector.reduce.{name}.v{vector.lanes}{vector.llvm.element}"
             return builder.call(get_or_insert_function(builder.module, shape, symbol), values)
 
         return vector.element(vector), emit

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from classifier.core.ragged import Index
-
 _LARGEST_NUMBER = 1e15  # Sums of such numbers stay finite.
 
 
@@ -31,9 +29,3 @@ def require_starts(
     lengths = np.diff(starts)
     require(lengths.min(initial=shortest) >= shortest, part)
     return lengths
-
-
-def require_index(index: Index, part: str, keys: int | None, bound: int) -> None:
-    entries = require_array(index.entries, part, np.uint32, None)
-    require(len(require_starts(index.starts, part, keys, len(entries), 0, np.uint32)), part)
-    require(not len(entries) or entries.max() < bound, part)

@@ -34,4 +34,4 @@ def unpack(kind: type[Item], data: bytes, format_1_columns: Sequence[str]) -> li
         return []
     named: Any = kind
     cells = (columns.get(name) or repeat(named._field_defaults[name]) for name in named._fields)
-    return list(map(named._make, zip(*cells, strict=False)))
+    return list(map(tuple.__new__, repeat(kind), zip(*cells, strict=False)))  # Thrice as fast as `_make`.

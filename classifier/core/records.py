@@ -6,7 +6,7 @@ from typing import NamedTuple
 from classifier.core import columns
 
 PSEUDOGENE = "a pseudogene, which makes no protein"  # How the note of one begins.
-_RECORD_COST = 50  # In residues, so that a batch of tiny or skipped records stays small too.
+_RECORD_COST = 100  # In residues, so that a batch of tiny or skipped records stays small too.
 _FORMAT_1_COLUMNS = "number", "id", "description", "sequence", "length", "note"
 
 

@@ -53,8 +53,17 @@ class Sequences(NamedTuple):
         bounds = zip(self.starts[which].tolist(), self.starts[which + 1].tolist(), strict=True)
         return [str(letters[start:stop], "utf-8", "replace") for start, stop in bounds]
 
+    def coded(self, table: np.ndarray) -> np.ndarray:
+        """The letters in an `alphabet`. Indexing would first make eight bytes of each."""
+        return np.frombuffer(self.letters.tobytes().translate(table.tobytes()), np.uint8)
+
     def take(self, which: np.ndarray) -> "Sequences":
         return self.cut(self.starts[which], self.starts[which + 1])
+
+    def run(self, start: int, stop: int) -> "Sequences":
+        """Without a copy of the letters."""
+        starts = self.starts[start : stop + 1]
+        return Sequences(self.letters[starts[0] : starts[-1]], starts - starts[0])
 
     def cut(self, starts: np.ndarray, stops: np.ndarray) -> "Sequences":
         """New sequences from ranges of `letters`."""

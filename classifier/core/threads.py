@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from itertools import pairwise
 from threading import Semaphore
 from typing import Any, TypeVar
 
 import numpy as np
 
 from classifier.core.cgroups import cpu_quota
+from classifier.core.ragged import runs
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -61,5 +61,4 @@ def in_parts(
     function: Callable[[np.ndarray], Outcome], sizes: np.ndarray, threads: int | None, part: int = 200_000
 ) -> Iterator[Outcome]:
     """Call `function` on runs of indices whose `sizes` add up to about `part`."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // part)) + 1
-    return ordered_map(function, (np.arange(*run) for run in pairwise([0, *cuts, len(sizes)])), threads)
+    return ordered_map(function, (np.arange(*run) for run in runs(sizes, part)), threads)

@@ -52,6 +52,7 @@ def build(
         "parameters": learnt.engine.parameters(),
         "source": reference.source | (source or {}),
         "report": list(dict.fromkeys([*reference.report, *learnt.report])),
+        "learnt_report": learnt.report,
         "proteins": proteins.size,
         "profiles": len(reference.hmms),
         "held_out": learnt.held_out,

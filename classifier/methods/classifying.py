@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from classifier.align.alignments import align
-from classifier.align.scoring import score_tables
+from classifier.align.targets import Targets
 from classifier.core.options import DEFAULTS, Options
 from classifier.core.records import Record, batches
 from classifier.core.sequences import LETTERS, Sequences
@@ -58,6 +58,6 @@ def warm_up(model: Model) -> None:
     classify_batch(model, [Record(1, "", "", f"M{protein}", len(protein) + 1)])
     only, table = (
         np.zeros(1, np.int64),
-        score_tables(Sequences.of(["A"]), np.zeros((LETTERS, LETTERS), np.int8)),
+        Targets.of_proteins(Sequences.of(["A"]), np.zeros((LETTERS, LETTERS), np.int8)),
     )
     align(Sequences.of(["A" * _GIANT]), table, only, only)

@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 
 from classifier.align.fingerprints import fingerprints, lots
-from classifier.core.ragged import ranks
+from classifier.core.ragged import firsts
 from classifier.core.references import Family
 from classifier.core.sequences import AMINO_ACIDS
 from classifier.core.threads import ordered_map
@@ -127,7 +127,7 @@ class Examiner:
         """Two members of each cluster that is `held_out`, without the rest of it."""
         cluster_of = clusters.of_protein
         chosen = np.zeros(self._proteins.size, bool)
-        chosen[np.lexsort((lots(self._prints, _MEMBER), cluster_of))[ranks(cluster_of) < 2]] = True
+        chosen[firsts(cluster_of, lots(self._prints, _MEMBER), count=2)] = True
         folds = self._prints[clusters.centres] % np.uint64(_CLUSTER_FOLDS)
         for fold in range(_CLUSTER_FOLDS):
             hidden = (held_out & (folds == fold))[cluster_of]

@@ -106,7 +106,7 @@ class Model:
         return Reference(
             list(map(self.protein, range(self.proteins.size))),
             {family.id: family for family in self.families},
-            list(self.manifest["report"]),
+            [line for line in self.manifest["report"] if line not in self.manifest.get("learnt_report", [])],
             self.terms,
             self.library.hmms() if self.library else {},
         )
@@ -140,7 +140,12 @@ class Model:
 
     def _check_texts(self) -> None:
         manifest = self.manifest
-        texts = [*manifest["report"], *manifest["source"].values(), manifest.get("program_version", "")]
+        texts = [
+            *manifest["report"],
+            *manifest.get("learnt_report", []),
+            *manifest["source"].values(),
+            manifest.get("program_version", ""),
+        ]
         require(
             isinstance(manifest["report"], list) and all(isinstance(text, str) for text in texts), "source"
         )

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classifier.align.tables import Profiles
+from classifier.align.targets import Profiles
 from classifier.core import layout
-from classifier.core.checks import require, require_array, require_index, require_starts
-from classifier.core.ragged import Index
+from classifier.core.checks import require, require_array, require_starts
+from classifier.core.index import Index
 from classifier.core.sequences import LETTERS, Sequences
 from classifier.model.proteins import Proteins
 from classifier.profiles.index import ProfileIndex
@@ -42,13 +42,15 @@ class Twins(NamedTuple):
 class Embedding(NamedTuple):
     """A vector is the similarities to the representatives, times `projection`, less `offset`."""
 
+    pattern: Sequences  # One text: the shape of a seed.
     seeds: Index  # The proteins that have each seed, without the copies whose leader has it.
     voters: np.ndarray
     projection: np.ndarray
     offset: np.ndarray
 
     def check(self, proteins: Proteins) -> None:
-        require_index(self.seeds, "protein seeds", None, proteins.size)
+        require(self.pattern.texts() in ([each] for each in layout.PROTEIN_PATTERNS), "protein seeds")
+        self.seeds.check("protein seeds", None, np.ones(proteins.size, bool))
         voters = require_array(self.voters, "voters", VOTER, proteins.size)
         require(np.array_equal(voters["representative"], proteins.representative), "voters")
         require(voters["leader"].max() < proteins.size and (np.abs(voters["lacks"]) <= 1).all(), "voters")
@@ -160,7 +162,8 @@ class DefaultEngine(NamedTuple):
         """What the arrays mean. A model that was made with others is rebuilt."""
         return {
             "dimensions": layout.DIMENSIONS,
-            "protein_seed": layout.PROTEIN_PATTERN,
+            "protein_seeds": " ".join(layout.PROTEIN_PATTERNS),
+            "profile_scores": list(layout.PROFILE_SCORES),
             "profile_seed": layout.PROFILE_PATTERN,
             "seed_classes": " ".join(layout.SEED_CLASSES),
             "sketch_classes": " ".join(layout.SKETCH_CLASSES),

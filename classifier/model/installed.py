@@ -39,6 +39,8 @@ def locate(model: Path | str) -> Path:
     if path.exists():
         return path
     known = f"Installed: {', '.join(each.label for each in listed)}." if listed else "None is installed."
+    if model in ("pfam", "swissprot"):
+        known += f" 'ratvec models fetch {model}' installs it."
     raise InputError(
         f"{model} does not exist, and no installed model has that name. {known} "
         "A model can also be a folder from 'ratvec build' or an archive from 'ratvec models export'."

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.align.seeds import masked
-from classifier.align.tables import Profiles, column_starts
 from classifier.compiled import simd
 from classifier.compiled.jit import Given, kernel
 from classifier.core.layout import LANES
 from classifier.core.ragged import expand
 from classifier.core.sequences import CODE, LETTERS, Sequences
+from classifier.profiles.extensions import Effort, sketches_of
+from classifier.profiles.index import column_starts
 from classifier.profiles.library import Library
-from classifier.profiles.scan import Effort, shortlist, sketches_of
+from classifier.profiles.scan import shortlist
+from classifier.profiles.tables import Tables
 
 # `profiles` is for each million columns of the library, and for a first million besides.
 _EFFORT = {
@@ -41,9 +43,7 @@ def find_candidates(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Queries and profiles, perhaps twice. `needed` is the bits that a domain of each profile needs."""
     query, profile, diagonal = _seeded(library, queries, _EFFORT[sensitive])
-    pairs = _Seeded(
-        CODE.take(queries.letters), queries.starts[query], queries.starts[query + 1], profile, diagonal
-    )
+    pairs = _Seeded(queries.coded(CODE), queries.starts[query], queries.starts[query + 1], profile, diagonal)
     scores = np.zeros(len(query) + LANES, np.int16)
     _chain(pairs, library.profiles, column_starts(library.profiles.centres), scores)
     # HMMER's score pays for where the alignment starts in the query, and starts and ends in the profile.
@@ -72,7 +72,7 @@ def _seeded(
 
 
 @kernel
-def _chain(pairs: _Seeded, profiles: Profiles, starts: Given, out: np.ndarray) -> None:
+def _chain(pairs: _Seeded, profiles: Tables, starts: Given, out: np.ndarray) -> None:
     """The best chain of ungapped stretches within LANES diagonals of the seed's, in half bits."""
     zero = simd.splat(0, simd.load(out, 0))
     for pair in range(len(pairs.profile)):

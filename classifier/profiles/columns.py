@@ -7,9 +7,8 @@ from scipy.ndimage import uniform_filter1d
 
 from classifier.align.alignments import ALIGNMENT, Alignments
 from classifier.align.blosum import REPLACEMENT
-from classifier.align.tables import Profiles, column_starts
+from classifier.align.targets import Profiles
 from classifier.compiled.jit import kernel, writable
-from classifier.core.layout import LANES
 from classifier.core.sequences import BACKGROUND, CODE, LETTERS, UNKNOWN, Sequences
 from classifier.core.threads import in_parts
 
@@ -41,14 +40,13 @@ class Columns(NamedTuple):
         return chances + missing[:, None] * BACKGROUND.astype(np.float32)
 
     def profiles(self, threads: int | None) -> Profiles:
-        profiles, starts = Profiles.blank(self.centres), column_starts(self.centres) * LETTERS
+        profiles = Profiles.blank(self.centres)
 
         def fill(part: np.ndarray) -> None:
-            scores = np.rint(2 * np.log2(self.chances(part) / BACKGROUND.astype(np.float32))).astype(np.int8)
+            scores = np.rint(2 * np.log2(self.chances(part) / BACKGROUND.astype(np.float32)))
             own = np.split(scores, self.centres.starts[part[1:]] - self.centres.starts[part[0]])
             for profile, values in zip(part, own, strict=True):
-                block = profiles.scores[starts[profile] : starts[profile + 1]].reshape(LETTERS, -1)
-                block[:UNKNOWN, LANES:], block[UNKNOWN, LANES:] = values.T, -1
+                profiles.put(profile, values)
 
         list(in_parts(fill, self.centres.lengths, threads, _PART))
         return profiles

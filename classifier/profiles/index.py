@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.core.checks import require, require_array, require_index
+from classifier.core.checks import require_array
+from classifier.core.index import Index
 from classifier.core.layout import LANES, PROFILE_PATTERN, SEED_CLASSES
-from classifier.core.ragged import Index, offsets
+from classifier.core.ragged import offsets
+from classifier.core.sequences import Sequences
 
 
 class ProfileIndex(NamedTuple):
@@ -18,7 +20,11 @@ class ProfileIndex(NamedTuple):
     def check(self, lengths: np.ndarray) -> None:
         columns = offsets(lengths + LANES)[-1]
         require_array(self.sketches, "sketches", np.int32, columns + LANES)
-        require_index(self.seeds, "profile seeds", len(SEED_CLASSES) ** PROFILE_PATTERN.count("1"), columns)
         runs = np.column_stack([np.full_like(lengths, LANES), lengths]).ravel()
         real = np.repeat(np.tile([False, True], len(lengths)), runs)
-        require(real[self.seeds.entries].all(), "profile seeds")
+        self.seeds.check("profile seeds", len(SEED_CLASSES) ** PROFILE_PATTERN.count("1"), real)
+
+
+def column_starts(centres: Sequences) -> np.ndarray:
+    """Where each profile's padding starts."""
+    return offsets(centres.lengths + LANES)

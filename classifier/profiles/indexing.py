@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from classifier.align.seeds import SEED_BASE, pattern_offsets
-from classifier.align.tables import column_starts
+from classifier.compiled.filing import invert
 from classifier.compiled.jit import kernel, writable
+from classifier.core.index import Index
 from classifier.core.layout import LANES, SEED_CLASSES, SKETCH_CLASSES, SKETCH_SCORES
-from classifier.core.ragged import Index, expand
+from classifier.core.ragged import expand
 from classifier.core.sequences import AMINO_ACIDS, BACKGROUND, Sequences
 from classifier.core.threads import in_parts
+from classifier.profiles.index import column_starts
 
 _RARITY = 0.7  # A seed is worth its chance in a relative, over this power of its chance anywhere.
 _USUAL_LENGTH = 250  # A profile this long gets `per_column` seeds a column.
@@ -122,15 +123,6 @@ def index_profiles(
 
 def _members(classes: Iterable[str]) -> np.ndarray:
     return np.array([[letter in group for group in classes] for letter in AMINO_ACIDS], np.float32)
-
-
-def invert(keys: np.ndarray, starts: np.ndarray, size: int) -> Index:
-    """From each item's keys to each key's items."""
-    matrix = csr_array(
-        (np.ones(len(keys), bool), keys, starts.astype(np.int32, copy=False)), (len(starts) - 1, size)
-    ).tocsc()
-    matrix.sum_duplicates()
-    return Index(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.int32, copy=False).view(np.uint32))
 
 
 @kernel

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classifier.align.tables import Profiles
 from classifier.core.checks import require, require_array
 from classifier.core.layout import LANES
 from classifier.core.ragged import offsets
 from classifier.core.sequences import LETTERS, UNKNOWN, Sequences
 from classifier.profiles.index import ProfileIndex
+from classifier.profiles.tables import Tables
 
 WIDTH = LANES // 2  # Columns in a stripe: a vector of floats.
 # A column's steps: HMMER's seven transitions out of its match, insertion and deletion; the chance that an
@@ -34,7 +34,7 @@ class Library(NamedTuple):
 
     ids: Sequences  # Each profile's family.
     clans: np.ndarray  # A number, or -1.
-    profiles: Profiles  # Scores in half bits, and the consensus.
+    profiles: Tables  # Scores in half bits, and the consensus.
     lookup: ProfileIndex
     odds: np.ndarray  # For each stripe, each letter's odds in a match, as the bits of float16.
     steps: np.ndarray  # For each stripe, each of the STEPS.

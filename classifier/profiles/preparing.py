@@ -4,13 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classifier.align.tables import Profiles, column_starts
 from classifier.compiled.jit import kernel
 from classifier.core.layout import HIGHEST_SCORE, LANES, PROFILE_PATTERN, SKETCH_CLASSES
 from classifier.core.progress import Progress, silent
 from classifier.core.ragged import expand, offsets
 from classifier.core.sequences import AMINO_ACIDS, BACKGROUND, LETTERS, UNKNOWN, Sequences
-from classifier.profiles.index import ProfileIndex
+from classifier.profiles.index import ProfileIndex, column_starts
 from classifier.profiles.indexing import index_profiles, sketch
 from classifier.profiles.library import (
     DD,
@@ -28,6 +27,7 @@ from classifier.profiles.library import (
     striped,
     unstriped,
 )
+from classifier.profiles.tables import Tables
 
 _SEEDS_PER_COLUMN = 60
 _MOST_SEEDS = 300_000_000  # Four bytes each. A larger library gets fewer for each column.
@@ -53,7 +53,7 @@ def prepare(
     """Profiles are numbered in the order of `hmms`, as `clans` is: each one's clan, or -1."""
     lengths = np.array([hmm.M for hmm in hmms.values()])
     centres = Sequences(np.empty(lengths.sum(), np.uint8), offsets(lengths))
-    profiles, starts, columns = Profiles.blank(centres), stripe_starts(lengths), column_starts(centres)
+    profiles, starts, columns = Tables.blank(centres), stripe_starts(lengths), column_starts(centres)
     odds = np.empty((starts[-1], LETTERS, WIDTH), np.float16)
     steps = np.empty((starts[-1], STEPS, WIDTH), np.float32)
     letters = np.frombuffer(AMINO_ACIDS.encode(), np.uint8)

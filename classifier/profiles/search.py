@@ -58,9 +58,7 @@ def search(
         keys = np.append(keys, hints[1].astype(np.int64) * queries.size + hints[0])
     profile, query = np.divmod(np.unique(keys), max(queries.size, 1))
     floor = needed[profile, 0] - _NEAR_MISS
-    pairs = Pairs(
-        CODE.take(queries.letters), queries.starts[query], queries.starts[query + 1], profile, floor
-    )
+    pairs = Pairs(queries.coded(CODE), queries.starts[query], queries.starts[query + 1], profile, floor)
     stored = Stored(
         library.odds.ravel(), library.steps.ravel(), stripe_starts(library.lengths), library.lengths
     )

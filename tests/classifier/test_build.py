@@ -100,8 +100,8 @@ def test_a_folder_that_is_no_model(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        "engine_embedding_seeds_entries",
-        "engine_clusters_lookup_seeds_entries",
+        "engine_embedding_seeds_words",
+        "engine_clusters_lookup_seeds_words",
         "engine_clusters_starts",
         "proteins_sequences_starts",
         "proteins_domains",
@@ -112,7 +112,7 @@ def test_an_index_out_of_bounds_does_not_validate(small_model, name):
     small_model.validate()
     arrays = small_model.arrays()
     forged = arrays[name] = arrays[name].copy()
-    forged[len(forged) // 2] = 2**30
+    forged[len(forged) // 2] = 2**32 - 1 if name.endswith("words") else 2**30
     with pytest.raises(CorruptModelError):
         Model.assemble(small_model.manifest, arrays).validate()
 

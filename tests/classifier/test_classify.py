@@ -6,7 +6,7 @@ import pytest
 
 from classifier.align.alignments import align
 from classifier.align.blosum import BLOSUM62
-from classifier.align.scoring import score_tables
+from classifier.align.targets import Targets
 from classifier.core.options import Options
 from classifier.core.references import Label, Protein, Reference
 from classifier.core.sequences import Sequences
@@ -175,9 +175,9 @@ def test_evalues_of_shuffled_proteins_are_not_too_small(small_model, small_refer
         ["".join(random.permutation(list(p.sequence))) for p in small_reference.proteins[::3]]
     )
     query, protein = np.indices((shuffled.size, proteins.size)).reshape(2, -1)
-    found = align(proteins.sequences, score_tables(shuffled, BLOSUM62), protein, query)
+    found = align(shuffled, Targets.of_proteins(proteins.sequences, BLOSUM62), query, protein)
     vectors = small_model.atlas.vectors
-    evalues = hit_table(proteins, vectors, shuffled, vectors, found.swapped())["evalue"]
+    evalues = hit_table(proteins, vectors, shuffled, vectors, found)["evalue"]
     for bound in (1, 10):
         assert bound / 5 < (evalues <= bound).sum() / shuffled.size < bound * 1.5
 

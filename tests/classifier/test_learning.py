@@ -4,7 +4,7 @@ import numpy as np
 
 from classifier.align.fingerprints import fingerprints
 from classifier.core.references import Reference
-from classifier.core.sequences import CODE, LETTERS, Sequences
+from classifier.core.sequences import CODE, Sequences
 from classifier.methods.building import build
 from classifier.methods.default.learning.clusters import cluster
 from classifier.methods.trials import FOLDS, draw_proteins
@@ -29,7 +29,9 @@ def test_a_profile_learns_what_its_members_have_where_its_centre_differs():
     members = family_of("a", ancestor, 30)
     clusters = build(Reference(members)).engine.clusters
     assert clusters.profiles.centres.size == 1
-    scores = clusters.profiles.scores[:-32].reshape(LETTERS, -1)[:, 32:]
+    scores = np.stack(
+        [(pairs := clusters.profiles.scores[:-128].reshape(10, -1)) & 15, pairs >> 4 & 15], 1
+    ).reshape(20, -1)
     usual, own = CODE[list(ancestor.encode())], CODE[clusters.profiles.centres.letters]
     differing = np.flatnonzero((usual != own)[3:-3]) + 3  # A local alignment stops short of a changed end.
     assert (

@@ -6,7 +6,7 @@ import numpy as np
 
 from classifier.align.alignments import align
 from classifier.align.fingerprints import fingerprints
-from classifier.align.scoring import score_tables
+from classifier.align.targets import Targets
 from classifier.compiled.kpca import Projection
 from classifier.compiled.nearest import nearest
 from classifier.core.options import Options
@@ -36,8 +36,9 @@ class Search:
     def search(self, queries: Sequences, options: Options) -> Findings:
         vectors = self.embed(queries)
         proteins, distances = nearest(self.vectors, vectors, options.neighbours, hidden=self.hidden)
-        query, tables = np.nonzero(proteins >= 0)[0], score_tables(queries, self.engine.substitution)
-        found = align(self.proteins.sequences, tables, proteins[proteins >= 0], query).swapped()
+        query = np.nonzero(proteins >= 0)[0]
+        targets = Targets.of_proteins(self.proteins.sequences, self.engine.substitution)
+        found = align(queries, targets, query, proteins[proteins >= 0])
         place = (proteins[found.table["query"]] == found.table["target"][:, None]).argmax(axis=1)
         found = found.take(np.lexsort((place, found.table["query"]))).compact()
 

@@ -5,34 +5,17 @@ from itertools import accumulate, product
 import numpy as np
 import pytest
 
-from classifier.align.seeds import NO_SEED, masked, seed_keys
-from classifier.compiled.jit import kernel
+from classifier.align.seeds import masked, seed_keys
 from classifier.core.layout import LANES, PROFILE_PATTERN, SEED_CLASSES, SKETCH_CLASSES, SKETCH_SCORES
-from classifier.core.ragged import Index
 from classifier.core.sequences import AMINO_ACIDS, BACKGROUND, Sequences
 from classifier.methods.classifying import searcher_of
 from classifier.methods.default.searching.matches import EFFORT
+from classifier.profiles import extensions
+from classifier.profiles import scan as scanning
 from classifier.profiles.columns import Columns
+from classifier.profiles.extensions import Effort
 from classifier.profiles.indexing import index_profiles
-from classifier.profiles.scan import Effort, _gather, scan, shortlist
-
-
-def test_hits_are_gathered_whole_and_in_order_across_blocks():
-    random = np.random.default_rng(0)
-    starts = np.cumsum([0, 3, 0, 5000, 40, 700]).astype(np.uint32)
-    index = Index(starts, random.integers(1000, size=starts[-1], dtype=np.uint32))
-    keys = random.integers(NO_SEED, 5, (9, 3), dtype=np.int32)
-    found, cursor, (columns, positions) = [], (0, 0, 0), np.zeros((2, len(index.entries)), np.int64)
-    gather = kernel(_gather.py_func)
-    while cursor[0] < len(keys):
-        count, cursor = gather(index, keys, cursor, columns, positions)
-        found += zip(positions[:count].tolist(), columns[:count].tolist(), strict=True)
-    assert found == [
-        (position, column)
-        for (position, _), key in np.ndenumerate(keys)
-        if key != NO_SEED
-        for column in index.entries[starts[key] : starts[key + 1]].tolist()
-    ]
+from classifier.profiles.scan import scan, shortlist
 
 
 @pytest.mark.parametrize("sensitive", [False, True])
@@ -54,9 +37,11 @@ def plain_shortlist(text, sketches, index, effort):
         letter = text[position] if 0 <= position < len(text) else "X"
         return int(sketches.columns[column]) >> 2 * classes.get(letter, len(SKETCH_CLASSES)) & 3
 
-    def extend(column, position, steps, room):
+    def extend(column, position, steps):
         best = reached = 0
-        for first in range(0, min(room, len(steps)), LANES):
+        for first in range(0, len(steps), LANES):
+            if not 0 <= column + steps[first + LANES - 1] < len(sketches.columns):
+                break
             scores = (SKETCH_SCORES[level(column + s, position + s)] for s in steps[first : first + LANES])
             totals = list(accumulate(scores, initial=reached))
             best, reached = max(best, *totals), totals[-1]
@@ -64,17 +49,18 @@ def plain_shortlist(text, sketches, index, effort):
                 break
         return best
 
+    entries = np.concatenate(list(index.entries()))
     easing = max(0, np.log2(160 / (len(text) + 1)))
     window, floor, found = effort.window - int(3 * easing), effort.floor - int(6 * easing), {}
     for position, key in enumerate(seed_keys(Sequences.of([text]), PROFILE_PATTERN).tolist()):
-        for column in index.entries[index.starts[key] : index.starts[key + 1]].tolist() if key >= 0 else ():
+        for column in entries[index.starts[key] : index.starts[key + 1]].tolist() if key >= 0 else ():
             left = (column - 4) // 16 * 16
             if sum(level(at, position + at - column) for at in range(left, left + LANES)) < window:
                 continue
             profile = int(np.searchsorted(sketches.starts, column, side="right")) - 1
             before = column - sketches.starts[profile] - LANES
-            score = extend(column, position, range(64), sketches.starts[profile + 1] - column)
-            score += extend(column, position, range(-1, -65, -1), before)
+            score = extend(column, position, range(64))
+            score += extend(column, position, range(-1, -65, -1))
             if score >= floor and not sketches.hidden[profile]:
                 best, diagonal, bonus = found.get(profile, (0, 0, 0))
                 if best and 0 < abs(before - position - diagonal) <= 40:
@@ -85,7 +71,12 @@ def plain_shortlist(text, sketches, index, effort):
     return {profile: (best + bonus, diagonal) for profile, (best, diagonal, bonus) in found.items()}
 
 
-def test_the_scan_is_its_plain_twin(small_model, starter_reference):
+@pytest.mark.parametrize("cramped", [False, True])
+def test_the_scan_is_its_plain_twin(small_model, starter_reference, cramped, monkeypatch):
+    if cramped:  # Bins fill up, the queries are cut into runs, and the room for extensions runs out.
+        monkeypatch.setattr(extensions, "_BIN_SIZE", 7)
+        monkeypatch.setattr(scanning, "_POSITIONS", 1000)
+        monkeypatch.setattr(scanning, "_PASSING", 0)
     database, effort = (
         searcher_of(small_model).database,
         Effort(substitutes=0, window=44, floor=24, profiles=6),
@@ -108,7 +99,9 @@ def test_columns_are_filed_under_their_best_seeds_within_the_budget(seed):
     frequencies = (random.dirichlet(np.full(20, 0.2), sum(lengths)) * 255).astype(np.uint8)
     columns, wanted = Columns(frequencies, Sequences.of(["A" * n for n in lengths])), random.random(88) < 0.8
     index = index_profiles(columns, wanted, "1101", per_column, 1)
-    filed = set(zip(np.repeat(range(12**3), np.diff(index.starts)), index.entries.tolist(), strict=True))
+    filed = set(
+        zip(np.repeat(range(12**3), np.diff(index.starts)), next(index.entries()).tolist(), strict=True)
+    )
 
     members = np.array([[letter in group for group in SEED_CLASSES] for letter in AMINO_ACIDS])
     worth = np.log2(columns.chances(np.arange(3)) @ members) - 0.7 * np.log2(BACKGROUND @ members)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.align.alignments import lengths
-from classifier.align.bands import align_whole
+from classifier.align.bands import align_relatives
 from classifier.align.blosum import BLOSUM62
 from classifier.align.bulk import align_all
-from classifier.align.scoring import score_tables
 from classifier.align.seeds import NO_SEED, SEED_BASE, masked, seed_keys
+from classifier.align.targets import Targets
 from classifier.compiled.jit import Given, kernel, writable
 from classifier.core.sequences import Sequences
 
@@ -57,12 +57,10 @@ def cluster(
         )
         _propose(_Seeded(keys, sequences.starts, representative), waiting, shared, chains, centre)
         members = waiting[centre[waiting] != waiting]
-        members = members[np.argsort(centre[members], kind="stable")]
-        centres, target = np.unique(centre[members], return_inverse=True)
-        profiles = score_tables(sequences.take(centres), BLOSUM62)
-        found = align_all(align_whole, sequences, profiles, members, target, threads)
+        targets = Targets.of_proteins(sequences, BLOSUM62)
+        found = align_all(align_relatives, sequences, targets, members, centre[members], threads)
         longer = np.maximum(
-            lengths(sequences, found.table["query"]), lengths(profiles.centres, found.table["target"])
+            lengths(sequences, found.table["query"]), lengths(sequences, found.table["target"])
         )
         accepted = found.table["query"][
             (found.identity >= _IDENTITY) & (found.table["pairs"] >= _COVERAGE * longer)

@@ -8,15 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.align.seeds import Buckets, masked, seed_buckets
+from classifier.compiled.filing import invert
 from classifier.compiled.jit import Given, kernel, writable
-from classifier.core.ragged import Index
+from classifier.core.layout import PROTEIN_PATTERNS
+from classifier.core.ragged import firsts
+from classifier.methods.default.searching.votes import Voters
 from classifier.model.engines import VOTER
 from classifier.model.proteins import Proteins
-from classifier.profiles.indexing import invert
 
 _BUCKET_BITS = 20, 24  # The fewest and the most, of a key of the index.
+_LARGE = 80_000_000  # Residues, among which nine in ten hits of the shorter seed would be chance.
 _SHARED = 0.4  # Of its seeds, and of its leader's, that a copy has in common with it: about 80% identity.
 _FEWEST_SEEDS = 20
+_CROWD = 500  # The most proteins of one cluster that a seed lists.
 _LEADERS_TRIED = 4  # For each seed, the latest that have it.
 
 
@@ -28,11 +32,12 @@ class _Room(NamedTuple):
     marks: np.ndarray  # For each seed, the last protein whose leader has it.
 
 
-def index_seeds(proteins: Proteins, cluster: np.ndarray, last: np.ndarray) -> tuple[Index, np.ndarray]:
-    """The index, and a VOTER for each protein. Those marked `last` lead only each other."""
+def index_seeds(proteins: Proteins, cluster: np.ndarray, last: np.ndarray) -> Voters:
+    """Those marked `last` lead only each other."""
     sequences = proteins.sequences
     buckets = 1 << int(np.clip(len(sequences.letters).bit_length() - 1, *_BUCKET_BITS))
-    seeds = seed_buckets(masked(sequences), buckets)
+    pattern = PROTEIN_PATTERNS[len(sequences.letters) > _LARGE]
+    seeds = seed_buckets(masked(sequences), pattern, buckets)
     voters, kept = np.zeros(proteins.size, VOTER), np.ones(len(seeds.keys), bool)
     voters["length"], voters["representative"] = sequences.lengths, proteins.representative
     largest = int(np.bincount(cluster, np.diff(seeds.starts)).max())
@@ -44,7 +49,29 @@ def index_seeds(proteins: Proteins, cluster: np.ndarray, last: np.ndarray) -> tu
     )
     counts = np.zeros(proteins.size + 1, np.int64)
     _choose_leaders(seeds, cluster, np.lexsort((last, cluster)), room, voters, kept, counts)
-    return invert(seeds.keys[kept], counts.cumsum(), buckets), voters
+    owner, place = _crowding(seeds, cluster, voters["leader"] >= 0, last, kept)
+    kept[place] = False
+    counts[1:] -= np.bincount(owner, minlength=proteins.size)
+    return Voters(
+        pattern, invert(seeds.keys[kept], counts.cumsum(), buckets), voters, np.zeros(proteins.size, bool)
+    )
+
+
+def _crowding(
+    seeds: Buckets, cluster: np.ndarray, copy: np.ndarray, last: np.ndarray, kept: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The proteins and places of seeds to leave out, so that no vote walks through a whole large cluster.
+
+    A seed that a crowd shares does not tell its members apart, and a few leaders suffice to find it.
+    """
+    place = np.flatnonzero(kept & np.repeat(np.bincount(cluster)[cluster] > _CROWD, np.diff(seeds.starts)))
+    owner = np.searchsorted(seeds.starts, place, side="right") - 1
+    lists = cluster[owner] << 32 | seeds.keys[place]
+    _, which, sizes = np.unique(lists, return_inverse=True, return_counts=True)
+    spare = sizes[which] > _CROWD
+    leading = np.flatnonzero(spare & ~copy[owner])
+    spare[leading[firsts(lists[leading], last[owner[leading]], count=_CROWD)]] = False
+    return owner[spare], place[spare]
 
 
 @kernel

@@ -9,7 +9,8 @@ from itertools import compress
 import numpy as np
 
 from classifier.align.alignments import Alignments, stretches
-from classifier.align.tables import Profiles
+from classifier.align.blosum import BLOSUM62
+from classifier.align.targets import Targets
 from classifier.methods.trials import Partition
 from classifier.model.proteins import Proteins
 
@@ -101,12 +102,11 @@ def _carry_over(proteins: Proteins, clusters: Partition, members: Alignments) ->
     source = source[
         first[np.searchsorted(keys, members.table["target"][pair] * families + domains["family"][domain])]
     ]
-    unscored = Profiles.blank(proteins.sequences.take(clusters.centres))
+    centres = Targets.of_proteins(proteins.sequences.take(clusters.centres), BLOSUM62)
     part = stretches(
         proteins.sequences,
-        unscored,
+        centres,
         members.take(pair),
-        "target",
         domains["start"][source],
         domains["end"][source],
     )

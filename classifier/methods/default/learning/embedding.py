@@ -5,7 +5,7 @@ import numpy as np
 from classifier.align.fingerprints import lots
 from classifier.align.seeds import masked
 from classifier.compiled.kpca import fit_projection
-from classifier.core.ragged import Index, ranks
+from classifier.core.ragged import firsts
 from classifier.core.references import Family
 from classifier.core.sequences import Sequences
 from classifier.core.threads import in_parts
@@ -24,13 +24,13 @@ _RIDGE = 0.3  # Keeps the slight differences between close classes from being bl
 
 def learn_embedding(
     proteins: Proteins,
-    index: tuple[Index, np.ndarray],
+    voters: Voters,
     prints: np.ndarray,
     families: list[Family],
     threads: int | None,
 ) -> tuple[Embedding, np.ndarray]:
     """The embedding, and the reference's vectors in it."""
-    sequences, voters = proteins.sequences, Voters(*index, np.zeros(proteins.size, bool))
+    sequences = proteins.sequences
     sizes = np.bincount(proteins.representative)
     own = (proteins.own_domains(first)["family"].tolist() for first in sizes.cumsum() - sizes)
     names = [sorted({families[number].id for number in each if number < len(families)}) for each in own]
@@ -43,7 +43,13 @@ def learn_embedding(
     # representative, and turned onto the components, so that it changes little as a reference grows.
     mixing = (matrix / np.linalg.norm(matrix, axis=0)).T @ projection[largest]
     projection[largest] = matrix @ mixing
-    embedding = Embedding(*index, projection, (offset @ mixing).astype(np.float32))
+    embedding = Embedding(
+        Sequences.of([voters.pattern]),
+        voters.seeds,
+        voters.proteins,
+        projection,
+        (offset @ mixing).astype(np.float32),
+    )
     vectors = in_parts(
         lambda part: embed(voters, embedding, sequences.take(part)), sequences.lengths, threads
     )
@@ -57,8 +63,8 @@ def _kernel_matrix(
     theirs, size = voters.proteins["representative"], len(representatives)
     place = np.full(theirs[-1] + 2, size)  # Other representatives, and -1, go to a spare column.
     place[representatives] = np.arange(size)
-    order = np.lexsort((lots(prints, _SPEAKER_LOT), theirs))
-    speakers = order[(ranks(theirs[order]) < _SPEAKERS) & (place[theirs[order]] < size)]
+    speakers = firsts(theirs, lots(prints, _SPEAKER_LOT), count=_SPEAKERS)
+    speakers = speakers[place[theirs[speakers]] < size]
     unprojected = np.zeros((theirs[-1] + 1, 0), np.float32)
 
     def rows(part: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -61,25 +61,24 @@ def lesson_of(database: Database, trial: Trial) -> Lesson:
     bits = candidates.standing
     best = highest(candidates.query, bits, len(trial.queries))
     sister = stranger & (best >= PLAIN_BITS)
-    truths = [database.hierarchy.closure(query.families) for query in trial.queries]
+    own = [query.families for query in trial.queries]
 
-    def noted(query: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    def noted(query: np.ndarray, classes: np.ndarray, truths: list[frozenset[int]]) -> np.ndarray:
         notes = np.zeros(len(query), NOTE)
         notes["right"] = [
-            number in truths[own] for own, number in zip(query.tolist(), classes.tolist(), strict=True)
+            number in truths[each] for each, number in zip(query.tolist(), classes.tolist(), strict=True)
         ]
         notes["sister"], notes["typical"] = sister[query], ~stranger[query] & (trial.kind == "random")
         notes["lot"] = np.array([each.lot for each in trial.queries])[query]
         return notes
 
-    notes = noted(candidates.query, candidates.family)
-    pairs = zip(candidates.query.tolist(), candidates.family.tolist(), strict=True)
-    notes["right"] = [family in trial.queries[query].families for query, family in pairs]
+    notes = noted(candidates.query, candidates.family, own)
+    above = noted(candidates.query[wider.candidate], wider.number, list(map(database.hierarchy.closure, own)))
     notes["plain"] = leading(candidates) & (bits >= np.maximum(best[candidates.query], PLAIN_BITS))
     notes["plain"] &= candidates.family != database.hierarchy.outsider
     return Lesson(
         Examples(compact(features), notes),
-        Examples(compact(wider.features), noted(candidates.query[wider.candidate], wider.number)),
+        Examples(compact(wider.features), above),
         int(real * (~stranger).sum()),
         int(sister.sum()),
     )

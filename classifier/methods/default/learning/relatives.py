@@ -3,11 +3,11 @@
 import numpy as np
 
 from classifier.align.alignments import Alignments, align, lengths
-from classifier.align.bands import align_whole
+from classifier.align.bands import align_relatives
 from classifier.align.blosum import BLOSUM62
 from classifier.align.bulk import align_all
-from classifier.align.scoring import score_tables
-from classifier.core.ragged import expand, ranks
+from classifier.align.targets import Targets
+from classifier.core.ragged import expand, firsts, ranks
 from classifier.methods.trials import Partition
 from classifier.model.proteins import Proteins
 from classifier.profiles.columns import Columns, blend
@@ -20,17 +20,16 @@ _OWN_WEIGHT = 2.0
 
 
 def align_members(proteins: Proteins, clusters: Partition, threads: int | None) -> Alignments:
-    profiles = score_tables(proteins.sequences.take(clusters.centres), BLOSUM62)
+    centres = Targets.of_proteins(proteins.sequences.take(clusters.centres), BLOSUM62)
     cluster, member = expand(clusters.centres + 1, clusters.starts[1:])
-    return align_all(align_whole, proteins.sequences, profiles, member, cluster, threads)
+    return align_all(align_relatives, proteins.sequences, centres, member, cluster, threads)
 
 
 def own_columns(
     proteins: Proteins, clusters: Partition, members: Alignments, drawn: np.ndarray, threads: int | None
 ) -> Columns:
     """From the members with the lowest of the `drawn` lots."""
-    order = np.lexsort((drawn[members.table["query"]], members.table["target"]))
-    chosen = members.take(order[ranks(members.table["target"][order]) < _MEMBERS])
+    chosen = members.take(firsts(members.table["target"], drawn[members.table["query"]], count=_MEMBERS))
     return blend(
         proteins.sequences.take(clusters.centres), clusters.centres, 1.0, chosen, proteins.sequences, threads
     )
@@ -58,7 +57,7 @@ def pair_relatives(
 
 
 def align_clusters(columns: Columns, pairs: tuple[np.ndarray, np.ndarray], threads: int | None) -> Alignments:
-    found = align_all(align, columns.centres, columns.profiles(threads), *pairs, threads)
+    found = align_all(align, columns.centres, Targets.of_profiles(columns.profiles(threads)), *pairs, threads)
     return found.take(found.bits >= _RELATIVE_BITS).compact()
 
 

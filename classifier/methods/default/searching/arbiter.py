@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.core.options import Options
-from classifier.core.ragged import highest, ranks
+from classifier.core.ragged import firsts, highest
 from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.calls import DRAFT, THRESHOLD
 from classifier.methods.default.searching.candidates import overlap
@@ -74,8 +74,7 @@ def hear(
     )
 
     def best_of(cases: np.ndarray, values: np.ndarray) -> np.ndarray:
-        order, best = np.lexsort((-values, cases)), np.full(len(keys), -1)
-        order = order[ranks(cases[order]) == 0]
+        order, best = firsts(cases, -values), np.full(len(keys), -1)
         best[cases[order]] = order
         return best
 
@@ -151,9 +150,8 @@ def rule(case: Case, arbiter: Arbiter, outsider: int, twinned: np.ndarray, optio
     for name in ("protein", "centres"):
         drafts[name][supported] = drafts[name][best[supported]]
     # Of each side, what it assigned, or else its one best guess.
-    order = np.lexsort((-drafts["bits"], -drafts["confidence"], by_profile, of_draft))
     first = np.zeros(len(drafts), bool)
-    first[order[ranks(of_draft[order]) == 0]] = True
+    first[firsts(of_draft, by_profile, -drafts["confidence"], -drafts["bits"])] = True
     passes, upheld = features["passes"][of_draft], features["neighbours_assigned"][of_draft]
     kept = np.where(passes, by_profile, np.where(upheld, drafts["assigned"], first))
     drafts["clan"] = assigned[of_draft] | (drafts["clan"] & ~drafts["assigned"])

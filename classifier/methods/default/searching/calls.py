@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.core.options import Options
-from classifier.core.ragged import expand, ranks
+from classifier.core.ragged import expand, firsts, ranks
 from classifier.methods.default.searching.candidates import Candidates
 from classifier.methods.default.searching.confidence import chances
 from classifier.methods.default.searching.database import Database
@@ -88,12 +88,12 @@ def draft_calls(
     stood_for, under = wider.candidate[parents], np.isin(wider.sisters[0], parents)
     entry, sister = wider.sisters[0][under], wider.sisters[1][under]
     assigned[sister] = assigned[stood_for] = False
-    order = np.lexsort((-candidates.standing[sister], entry))
     kept = assigned | (confidence >= _NEAR_MISS) | clan
-    kept[sister[order][ranks(entry[order]) < _MOST_SISTERS - 1]] = kept[stood_for] = True
+    kept[sister[firsts(entry, -candidates.standing[sister], count=_MOST_SISTERS - 1)]] = kept[stood_for] = (
+        True
+    )
     if whole:  # The best guess.
-        order = np.lexsort((-candidates.standing, -confidence, candidates.query))
-        kept[order[ranks(candidates.query) == 0]] = True
+        kept[firsts(candidates.query, -confidence, -candidates.standing)] = True
     verdict = Verdict(
         np.concatenate([candidates.family[kept], wider.number[parents]]),
         np.concatenate([confidence[kept], sure[parents]]),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.align.alignments import lengths, stretches, to_bits
-from classifier.core.ragged import expand, highest, ranks
+from classifier.core.ragged import expand, firsts, highest, ranks
 from classifier.methods.default.searching.database import Database
 from classifier.methods.default.searching.matches import Matches
 
@@ -47,9 +47,7 @@ def find_candidates(database: Database, matches: Matches) -> Candidates:
     claims, classes = _claims(database, matches), database.hierarchy.outsider + 1
     order = np.lexsort((-claims.bits, claims.key))
     best = order[ranks(claims.key[order]) == 0]
-    best = best[np.lexsort((-claims.bits[best], claims.key[best] // classes))]
-    best = best[ranks(claims.key[best] // classes) < _MOST_FAMILIES]
-    best = best[np.argsort(claims.key[best])]
+    best = best[np.sort(firsts(claims.key[best] // classes, -claims.bits[best], count=_MOST_FAMILIES))]
     keys = claims.key[best]
     of_claim = np.searchsorted(keys, claims.key)
     of_claim[np.append(keys, -1)[of_claim] != claims.key] = -1
@@ -89,22 +87,26 @@ def overlap(start: np.ndarray, end: np.ndarray, other_start: np.ndarray, other_e
 
 def _claims(database: Database, matches: Matches) -> Claims:
     parts = []
-    for found, proteins, first in (
-        (matches.proteins, matches.proteins.table["target"], 0),
-        (matches.profiles, database.centres[matches.profiles.table["target"]], len(matches.proteins.table)),
+    for found, targets, proteins, first in (
+        (matches.proteins, database.protein_targets, matches.proteins.table["target"], 0),
+        (
+            matches.profiles,
+            database.profile_targets,
+            database.centres[matches.profiles.table["target"]],
+            len(matches.proteins.table),
+        ),
     ):
         alignment, domain = database.proteins.domains_of(proteins)
-        domains, table = database.proteins.domains[domain], found.table
+        domains, table = database.proteins.domains.take(domain), found.table
         shared = overlap(
             domains["start"], domains["end"], table["target_start"][alignment], table["target_end"][alignment]
         )
-        kept = (shared > 0) & ~domains["doubted"]
-        alignment, domain, domains, shared = alignment[kept], domain[kept], domains[kept], shared[kept]
+        kept = np.flatnonzero((shared > 0) & ~domains["doubted"])
+        alignment, domain, domains, shared = (
+            each.take(kept) for each in (alignment, domain, domains, shared)
+        )
         each, start, end = found.take(alignment), domains["start"], domains["end"]
-        if found is matches.proteins:
-            part = stretches(database.proteins.sequences, matches.tables, each.swapped(), "query", start, end)
-        else:
-            part = stretches(matches.queries, database.clusters.profiles, each, "target", start, end)
+        part = stretches(matches.queries, targets, each, start, end)
         table = each.table
         missed = np.clip(table["target_start"] - start, 0, part.start)
         missed += np.clip(end - table["target_end"], 0, lengths(matches.queries, table["query"]) - part.end)

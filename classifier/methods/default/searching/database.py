@@ -6,13 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from classifier.align.fingerprints import fingerprints
+from classifier.align.targets import Targets
 from classifier.core.ragged import offsets
 from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.votes import Voters
 from classifier.methods.hierarchy import Hierarchy
 from classifier.model.engines import Clusters, Embedding, Twins
 from classifier.model.proteins import Proteins
-from classifier.profiles.scan import Sketches, sketches_of
+from classifier.profiles.extensions import Sketches, sketches_of
+
+_MOST_COMPARED = 2000  # Vectors of one class. They tell families apart, and more would be much the same.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,7 @@ class Database:
         return np.searchsorted(self.centres, proteins, side="right") - 1
 
     def in_clusters(self, numbers: np.ndarray) -> np.ndarray:
-        """The (start, stop) of each one's proteins; empty for -1."""
+        """The (start, stop) of the proteins whose vectors stand for each; empty for -1."""
         return _ranges(self.clusters.starts, numbers)
 
     def in_representatives(self, numbers: np.ndarray) -> np.ndarray:
@@ -57,7 +60,17 @@ class Database:
 
     @cached_property
     def voters(self) -> Voters:
-        return Voters(self.embedding.seeds, self.embedding.voters, self.hidden)
+        return Voters(
+            self.embedding.pattern.text(0), self.embedding.seeds, self.embedding.voters, self.hidden
+        )
+
+    @cached_property
+    def protein_targets(self) -> Targets:
+        return Targets.of_proteins(self.proteins.sequences, self.substitution)
+
+    @cached_property
+    def profile_targets(self) -> Targets:
+        return Targets.of_profiles(self.clusters.profiles)
 
     @cached_property
     def centres(self) -> np.ndarray:
@@ -74,4 +87,5 @@ class Database:
 
 
 def _ranges(starts: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    return np.stack([starts[numbers], starts[numbers + 1]], axis=-1) * (numbers >= 0)[..., None]
+    stops = np.minimum(starts[numbers + 1], starts[numbers] + _MOST_COMPARED)
+    return np.stack([starts[numbers], stops], axis=-1) * (numbers >= 0)[..., None]

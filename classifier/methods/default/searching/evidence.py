@@ -6,10 +6,9 @@ import numpy as np
 
 from classifier.align.alignments import Alignments, lengths
 from classifier.align.bands import align_relatives
-from classifier.align.scoring import score_tables
 from classifier.compiled.nearest import nearest
 from classifier.core.options import DEFAULT_NEIGHBOURS
-from classifier.core.ragged import ranks
+from classifier.core.ragged import firsts, ranks, repeated
 from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.candidates import overlap
 from classifier.methods.default.searching.database import Database
@@ -85,7 +84,7 @@ def gather_evidence(
 
 
 class _Pool:
-    """The alignments of a batch so far, in order of record and then of falling score."""
+    """The alignments of a batch so far, in order of record."""
 
     def __init__(self, database: Database, queries: Sequences, calls: np.ndarray) -> None:
         self._database, self._queries, self._calls = database, queries, calls
@@ -94,19 +93,23 @@ class _Pool:
         keys = calls["record"].astype(np.int64) << 32 | calls["family"]
         _, which, copies = np.unique(keys, return_inverse=True, return_counts=True)
         self._repeated = copies[which] > 1
+        self._called = np.bincount(calls["record"], minlength=queries.size) > 0
 
     def add(self, more: Alignments, kind: int) -> None:
-        more = more.take((more.table["pairs"] > 0) & np.isin(more.table["query"], self._calls["record"]))
-        found, kinds = (
-            Alignments.join(self._found, more),
-            np.append(self._kinds, np.full(len(more.table), kind)),
+        more = more.take((more.table["pairs"] > 0) & self._called[more.table["query"]])
+        database = self._database
+        searched = database.clusters.profiles.centres if kind == _BY_PROFILE else database.proteins.sequences
+        self.evalues = np.append(self.evalues, evalues(self._queries, more, len(searched.letters)))
+        self._found = Alignments.join(self._found, more)
+        self._kinds = np.append(self._kinds, np.full(len(more.table), kind))
+        self._reorder(np.argsort(self._found.table["query"], kind="stable"))
+
+    def _reorder(self, order: np.ndarray) -> None:
+        self._found, self._kinds, self.evalues = (
+            self._found.take(order),
+            self._kinds[order],
+            self.evalues[order],
         )
-        table, proteins = found.table, self._database.proteins
-        excess = lengths(proteins.sequences, table["target"]) - lengths(self._queries, table["query"])
-        order = np.lexsort((table["target"], np.abs(excess), -table["matches"], -found.bits, table["query"]))
-        self._found, self._kinds = found.take(order), kinds[order]
-        searched = len(self._database.clusters.profiles.centres.letters), len(proteins.sequences.letters)
-        self.evalues = evalues(self._queries, self._found, np.where(self._kinds == _BY_PROFILE, *searched))
 
     def backing(self) -> tuple[np.ndarray, np.ndarray]:
         """A neighbour backs a call if it has the family, and its alignment covers half of the region."""
@@ -128,13 +131,15 @@ class _Pool:
             self._tried,
             np.append(table["query"] * size + table["target"], window[call] * size + table["target"][hit]),
         )
-        keys = window[:, None] * size + proteins
-        new = (proteins >= 0) & ~self._database.hidden[proteins] & ~np.isin(keys, known)
-        new &= ~np.tril(proteins[:, :, None] == proteins[:, None, :], -1).any(axis=2)
-        new &= new.cumsum(axis=1) <= most[:, None]
+        wanting = np.flatnonzero(most > 0)
+        proteins = proteins[wanting]
+        keys = window[wanting, None] * size + proteins
+        new = (proteins >= 0) & ~self._database.hidden[proteins] & ~repeated(proteins)
+        new[new] = ~np.isin(keys[new], known)
+        new &= new.cumsum(axis=1) <= most[wanting, None]
         keys, first = np.unique(keys[new], return_index=True)
         self._tried = np.append(self._tried, keys)
-        call = np.nonzero(new)[0][first]
+        call = wanting[np.nonzero(new)[0][first]]
         self._align(call, keys % size, self._repeated[call], kind)
 
     def align_repeats_whole(self, kind: int) -> None:
@@ -149,29 +154,27 @@ class _Pool:
         """Each protein with its call's query, or with the call's region `alone`."""
         if not len(call):
             return
-        calls, sequences = self._calls[call], self._database.proteins.sequences
+        calls = self._calls[call]
         record = calls["record"].astype(np.int64)
         start, end = np.where(alone, calls["start"] - _FLANK, 0).clip(0), lengths(self._queries, record)
         end = np.where(alone, np.minimum(calls["end"] + _FLANK, end), end)
         _, one, window = np.unique(np.where(alone, -1 - call, record), return_index=True, return_inverse=True)
         origin = self._queries.starts[record[one]]
-        tables = score_tables(
-            self._queries.cut(origin + start[one], origin + end[one]), self._database.substitution
-        )
-        # Between giants, the band is wherever the protein could meet the region.
-        meeting = calls["start"] - start, calls["end"] - start - lengths(sequences, protein)
-        found = align_relatives(
-            sequences, tables, protein, window, (np.minimum(*meeting), np.maximum(*meeting))
-        )
-        self.add(found.swapped().moved(record[one], start[one]), kind)
+        windows = self._queries.cut(origin + start[one], origin + end[one])
+        found = align_relatives(windows, self._database.protein_targets, window, protein)
+        self.add(found.moved(record[one], start[one]), kind)
 
     def shown(self, numbers: np.ndarray) -> Evidence:
         """`numbers` are those that the calls have among all."""
+        table, proteins = self._found.table, self._database.proteins.sequences
+        excess = np.abs(lengths(proteins, table["target"]) - lengths(self._queries, table["query"]))
+        self._reorder(
+            np.lexsort((table["target"], excess, -table["matches"], -self._found.bits, table["query"]))
+        )
         call, hit = self.backing()
         # The same protein may have been aligned with the same region twice.
         keys = call * self._database.proteins.size + self._found.table["target"][hit]
-        order = np.lexsort((self._kinds[hit] == _FILLER, keys))
-        once = np.sort(order[ranks(keys[order]) == 0])
+        once = np.sort(firsts(keys, self._kinds[hit] == _FILLER))
         call, hit = call[once], hit[once]
         kept = self.evalues <= CHANCE
         leads = np.flatnonzero(self._kinds[hit] != _FILLER)
@@ -182,7 +185,7 @@ class _Pool:
         found, evalues = self._found.take(kept).compact(), self.evalues[kept]
         # The pair's own alignment goes before the profile's, if it is convincing.
         keys = found.table["query"] << 32 | found.table["target"]
-        order = np.lexsort(((kinds == _BY_PROFILE) | (evalues > _CONVINCING), keys))
-        listed = np.isin(np.arange(len(keys)), order[ranks(keys[order]) == 0])
+        listed = np.zeros(len(keys), bool)
+        listed[firsts(keys, (kinds == _BY_PROFILE) | (evalues > _CONVINCING))] = True
         call, hit = numbers[call[kept[hit]]], place[hit[kept[hit]]]
         return Evidence(found, evalues, listed, kinds == _BY_PROFILE, kinds == _FILLER, call, hit)

@@ -6,15 +6,15 @@ import numpy as np
 
 from classifier.align.alignments import Alignments, align
 from classifier.align.bands import align_relatives
-from classifier.align.scoring import score_tables
 from classifier.align.seeds import masked
-from classifier.align.tables import Profiles
 from classifier.compiled.nearest import nearest
+from classifier.core.ragged import repeated
 from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.database import Database
 from classifier.methods.default.searching.vectors import add_profiles, unit_vectors
 from classifier.methods.default.searching.votes import Votes, vote
-from classifier.profiles.scan import Effort, scan
+from classifier.profiles.extensions import Effort
+from classifier.profiles.scan import scan
 
 EFFORT = {
     False: Effort(substitutes=0, window=53, floor=47, profiles=5),
@@ -34,7 +34,6 @@ _BAND = 64  # Diagonals on each side of a profile's best seed.
 
 class Matches(NamedTuple):
     queries: Sequences
-    tables: Profiles  # The queries as score tables.
     votes: Votes  # Their rows include the profiles' scores.
     vectors: np.ndarray
     proteins: Alignments
@@ -50,19 +49,17 @@ def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Mat
     enough = np.maximum(fewest, _SHARE_OF_BEST_VOTES * votes.counts[:, :1])
     # Past the first few, a protein is worth aligning only if it has other families than those before it.
     theirs = database.proteins.representative[votes.proteins]
-    repeated = np.tril(theirs[:, :, None] == theirs[:, None, :], -1).any(axis=2)
-    worthwhile = (votes.counts >= enough) & ((np.arange(theirs.shape[1]) < _ALWAYS_ALIGNED) | ~repeated)
+    worthwhile = (votes.counts >= enough) & (
+        (np.arange(theirs.shape[1]) < _ALWAYS_ALIGNED) | ~repeated(theirs)
+    )
     similar = np.where(votes.representative_counts >= enough, votes.representatives, -1)
     vectors = unit_vectors(votes, embedding.offset)
     near, _ = nearest(database.vectors, vectors, 1, database.in_representatives(similar), database.hidden)
     voted = np.where(worthwhile, votes.proteins, -1)
     near[(near == voted).any(axis=1)] = -1
     shortlist = np.hstack([voted, near])
-    tables = score_tables(queries, database.substitution)
     query = np.nonzero(shortlist >= 0)[0]
-    proteins = align_relatives(
-        database.proteins.sequences, tables, shortlist[shortlist >= 0], query
-    ).swapped()
+    proteins = align_relatives(queries, database.protein_targets, query, shortlist[shortlist >= 0])
 
     close = (proteins.identity >= _CLOSE_IDENTITY) & (proteins.bits >= _CLOSE_BITS)
     close &= (
@@ -75,11 +72,9 @@ def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Mat
         plain.take(doubtful), database.sketches, clusters.lookup.seeds, EFFORT[sensitive]
     )
     profiles = align(
-        queries, clusters.profiles, doubtful[query], profile, (diagonal - _BAND, diagonal + _BAND - 1)
+        queries, database.profile_targets, doubtful[query], profile, (diagonal - _BAND, diagonal + _BAND - 1)
     )
     theirs = database.proteins.representative[database.centres[profiles.table["target"]]]
     votes = add_profiles(votes, profiles.table["query"], profiles.bits, embedding.projection[theirs])
     vectors = unit_vectors(votes, embedding.offset)
-    return Matches(
-        queries, tables, votes, vectors, proteins, profiles, Alignments.join(proteins, profiles), scanned
-    )
+    return Matches(queries, votes, vectors, proteins, profiles, Alignments.join(proteins, profiles), scanned)

@@ -6,7 +6,7 @@ import numpy as np
 
 from classifier.align.alignments import Alignments, identical
 from classifier.core.options import Options
-from classifier.core.ragged import expand
+from classifier.core.ragged import Ranges, expand, highest, uncovered
 from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.calls import DRAFT, draft_calls
 from classifier.methods.default.searching.candidates import find_candidates, overlap
@@ -30,25 +30,26 @@ class Drafted(NamedTuple):
     votes: Votes  # Of the whole queries.
 
 
-class Piece(NamedTuple):
-    record: int
-    start: int
-    end: int
-    window: int = 0  # If not zero, only so much of its middle is searched.
+class Pieces(NamedTuple):
+    record: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    window: np.ndarray  # If not zero, only so much of its middle is searched.
 
     @property
-    def searched(self) -> tuple[int, int]:
-        spare = max(self.end - self.start - self.window, 0) // 2 if self.window else 0
-        return self.start + spare, self.end - spare
+    def searched(self) -> Ranges:
+        spare = np.maximum(self.end - self.start - self.window, 0) // 2 * (self.window > 0)
+        return Ranges(self.record, self.start + spare, self.end - spare)
 
 
 def search_in_rounds(database: Database, judge: Confidence, queries: Sequences, options: Options) -> Drafted:
-    pieces = [Piece(record, 0, length) for record, length in enumerate(queries.lengths.tolist())]
+    nothing = np.zeros(queries.size, np.int64)
+    pieces = Pieces(np.arange(queries.size), nothing, queries.lengths, nothing)
     twins = database.twins_of(queries)
     own_calls, own = _twin_calls(database, queries, twins)
     calls, found, by_profile = [own_calls], [own], [np.zeros(len(own.table), bool)]
     for round_ in range(_ROUNDS):
-        record, start, end = np.array([(p.record, *p.searched) for p in pieces], np.int64).reshape(-1, 3).T
+        record, start, end = pieces.searched
         origin = queries.starts[record]
         parts = queries.cut(origin + start, origin + end) if round_ else queries
         matches = find_matches(database, parts, options.sensitive)
@@ -66,7 +67,7 @@ def search_in_rounds(database: Database, judge: Confidence, queries: Sequences, 
         drafts["record"] = record[drafts["record"]]
         drafts["alignment"] += sum(len(earlier.table) for earlier in found[:-1])
         calls.append(drafts)
-        if not pieces:
+        if not len(pieces.record):
             break
     rounds = np.repeat(np.arange(len(calls)), list(map(len, calls)))
     return Drafted(
@@ -100,47 +101,25 @@ def _placed(database: Database, matches: Matches, record: np.ndarray, start: np.
     return found
 
 
-def _rest(pieces: list[Piece], calls: np.ndarray, alignments: np.ndarray, round_: int) -> list[Piece]:
+def _rest(pieces: Pieces, calls: np.ndarray, alignments: np.ndarray, round_: int) -> Pieces:
     """What lies before, between and after the calls' alignments, and in their long insertions."""
-    best: dict[int, float] = {}
-    for alignment, bits in calls[["alignment", "bits"]].tolist():
-        best[alignment] = max(bits, best.get(alignment, 0))
-    explained: dict[int, list[tuple[int, int]]] = {}
-    holes: dict[int, list[tuple[int, int]]] = {alignment: [] for alignment in best}
-    for alignment, bits, start, end, gap_start, gap_end in calls[
-        ["alignment", "bits", "start", "end", "gap_start", "gap_end"]
-    ].tolist():
-        if bits < min(_FEEBLE_BITS, best[alignment] / 2):
-            holes[alignment].append((start, end))
-        elif gap_end - gap_start >= _SHORTEST_REST:
-            holes[alignment].append((gap_start, gap_end))
-    spans = alignments[["query", "query_start", "query_end"]][list(holes)].tolist()
-    for (piece, start, end), own in zip(spans, holes.values(), strict=True):
-        explained.setdefault(piece, []).extend(_between(start, end, own))
-    rest = []
-    for number, piece in enumerate(pieces):
-        if ranges := explained.get(number):
-            shift = piece.searched[0]
-            window = _WINDOW_COPIES * max(end - start for start, end in ranges) * (round_ >= _REPEAT_ROUND)
-            rest += [
-                Piece(piece.record, start, end, window if end - start > 2 * window else 0)
-                for start, end in _between(
-                    piece.start, piece.end, [(a + shift, b + shift) for a, b in ranges]
-                )
-                if end - start >= _SHORTEST_REST
-            ]
-        elif piece.window:
-            rest.append(piece._replace(window=0))
-    return rest
-
-
-def _between(start: int, end: int, ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    free = []
-    for first, last in (*sorted(ranges), (end, end)):
-        if first > start:
-            free.append((start, first))
-        start = max(start, last)
-    return free
+    used, which = np.unique(calls["alignment"], return_inverse=True)
+    feeble = calls["bits"] < np.minimum(_FEEBLE_BITS, highest(which, calls["bits"], len(used))[which] / 2)
+    holes = Ranges(which, *(np.where(feeble, calls[end], calls[f"gap_{end}"]) for end in ("start", "end")))
+    holes = holes.take(feeble | (holes.end - holes.start >= _SHORTEST_REST))
+    explained = uncovered(alignments["query_start"][used], alignments["query_end"][used], holes)
+    piece = alignments["query"][used[explained.owner]]
+    shift = pieces.searched.start[piece]
+    rest = uncovered(pieces.start, pieces.end, Ranges(piece, explained.start + shift, explained.end + shift))
+    longest = highest(piece, explained.end - explained.start, len(pieces.record)).astype(np.int64)
+    # A piece with no call is done with, unless only its window has been searched.
+    rest = rest.take(
+        ((longest > 0) | (pieces.window > 0))[rest.owner] & (rest.end - rest.start >= _SHORTEST_REST)
+    )
+    window = _WINDOW_COPIES * longest[rest.owner] * (round_ >= _REPEAT_ROUND)
+    return Pieces(
+        pieces.record[rest.owner], rest.start, rest.end, window * (rest.end - rest.start > 2 * window)
+    )
 
 
 def _reconciled(calls: np.ndarray, rounds: np.ndarray) -> np.ndarray:

@@ -9,25 +9,32 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classifier.align.seeds import Buckets, seed_buckets
+from classifier.compiled.filing import bits_of, entry_at
 from classifier.compiled.jit import Given, helper, kernel, writable
 from classifier.compiled.nearest import keep_best
 from classifier.compiled.simd import prefetch
-from classifier.core.ragged import Index
+from classifier.core.index import Index
 from classifier.core.sequences import Sequences
 
 SHORTLIST = 16
 
 _SATURATION = 8.0  # More shared seeds say no more about the family.
-_CHANCE_PER_RESIDUE = 1e-6  # A high estimate of one seed's chance matches with a protein.
-_AHEAD = 16  # Seeds whose lists are on their way from memory.
-_LINE = 16  # Entries in a cache line.
+_CLASS_CHANCE = 0.139  # A high estimate of how often two unrelated residues are of one class.
 _HIGHEST_COUNT = np.iinfo(np.uint16).max
 
 
 class Voters(NamedTuple):
+    pattern: str
     seeds: Index  # Of protein numbers.
     proteins: np.ndarray  # VOTER
     hidden: np.ndarray
+
+
+class _Roll(NamedTuple):
+    seeds: Index
+    proteins: np.ndarray
+    hidden: np.ndarray
+    chance: float  # Of one seed's matching at one place.
 
 
 @writable
@@ -61,7 +68,9 @@ def vote(queries: Sequences, voters: Voters, projection: np.ndarray, representat
     tally = _Tally(
         np.zeros(proteins, np.uint16), np.zeros(proteins + 1, np.uint32), np.zeros(len(projection))
     )
-    _vote(seed_buckets(queries, len(voters.seeds.starts) - 1), voters, projection, tally, votes)
+    seeds = seed_buckets(queries, voters.pattern, len(voters.seeds.starts) - 1)
+    chance = _CLASS_CHANCE ** voters.pattern.count("1")
+    _vote(seeds, _Roll(voters.seeds, voters.proteins, voters.hidden, chance), projection, tally, votes)
     return votes
 
 
@@ -72,8 +81,8 @@ def similarity(votes: Any) -> Any:
 
 
 @kernel
-def _vote(queries: Buckets, voters: Voters, projection: Given, tally: _Tally, votes: Votes) -> None:
-    (starts, entries), keys, (counts, voted, best) = voters.seeds, queries.keys, tally
+def _vote(queries: Buckets, voters: _Roll, projection: Given, tally: _Tally, votes: Votes) -> None:
+    index, bits, (counts, voted, best) = voters.seeds, voters.seeds.bits[0], tally
     proteins, protein_scores, representatives, representative_scores, rows = votes
     # A count stands above `zero`, which rises past all counts after each query: cheaper than clearing them.
     zero = 0
@@ -85,15 +94,13 @@ def _vote(queries: Buckets, voters: Voters, projection: Given, tally: _Tally, vo
                 counts[protein] = 0
         found, most = 0, 1
         for seed in range(first, stop):
-            prefetch(starts, keys[min(seed + 2 * _AHEAD, len(keys) - 1)])
-            key = keys[min(seed + _AHEAD, len(keys) - 1)]
-            for line in range(np.int64(starts[key]) & -_LINE, starts[key + 1], _LINE):
-                prefetch(entries, line)
-            for protein in entries[starts[keys[seed]] : starts[keys[seed] + 1]]:
-                count = min(max(counts[protein], zero) + 1, _HIGHEST_COUNT)
-                counts[protein], voted[np.uint64(found)] = count, protein
+            bit, last = bits_of(index, queries.keys, seed)
+            while bit < last:
+                entry, bit = np.uint64(entry_at(index.words, bit, bits)), bit + bits
+                count = min(max(counts[entry], zero) + 1, _HIGHEST_COUNT)
+                counts[entry], voted[np.uint64(found)] = count, entry
                 found += count == zero + 2
-        chance = _CHANCE_PER_RESIDUE * (stop - first)
+        chance = voters.chance * (stop - first)
         for protein in voted[:found]:
             prefetch(voters.proteins, protein)
         for protein in voted[:found]:

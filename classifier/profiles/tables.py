@@ -1,4 +1,4 @@
-"""Score tables: what each residue scores at each column of a protein or of a cluster of proteins."""
+"""A library's match scores, laid out to be read a vector at a time."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from classifier.core.checks import require, require_array
 from classifier.core.layout import HIGHEST_SCORE, LANES, PADDING
-from classifier.core.ragged import offsets
 from classifier.core.sequences import LETTERS, Sequences
+from classifier.profiles.index import column_starts
 
 
-class Profiles(NamedTuple):
+class Tables(NamedTuple):
     """Each profile is a block of LETTERS rows, in half bits.
 
     A row is LANES columns of padding and then the profile's own, so that a vector can overhang
@@ -18,21 +18,15 @@ class Profiles(NamedTuple):
     """
 
     scores: np.ndarray
-    centres: Sequences  # The sequence whose residues the columns stand for.
+    centres: Sequences  # The consensus.
 
     @classmethod
-    def blank(cls, centres: Sequences) -> "Profiles":
+    def blank(cls, centres: Sequences) -> "Tables":
         return cls(np.full(column_starts(centres)[-1] * LETTERS + LANES, PADDING, np.int8), centres)
 
     def check(self) -> None:
-        self.centres.check("centres", None)
         starts = column_starts(self.centres)
         scores = require_array(self.scores, "scores", np.int8, starts[-1] * LETTERS + LANES)
         *blocks, closing = np.split(scores, starts[1:] * LETTERS)
         pads = [*(block.reshape(LETTERS, -1)[:, :LANES] for block in blocks), closing]
         require(scores.max() <= HIGHEST_SCORE and all((pad == PADDING).all() for pad in pads), "scores")
-
-
-def column_starts(centres: Sequences) -> np.ndarray:
-    """Where each profile's padding starts, if all profiles' columns are counted through."""
-    return offsets(centres.lengths + LANES)
