@@ -14,6 +14,7 @@ from classifier.model import Model
 from classifier.output.findings import Findings
 from classifier.output.grouping import grouped, placed
 from classifier.output.hits import Hits
+from classifier.output.labels import labels_of
 
 
 class Evidence:
@@ -42,13 +43,13 @@ class Evidence:
     def region_columns(self, neighbours: list, profile_matches: list) -> list[list]:
         """One for each field of `Region`. Each record's regions are in order along it."""
         found, calls = self._found, self._found.calls[self._regions]
-        families = _taken(self._model.families, calls["family"])
+        labels = labels_of(self._model)
         backing = found.backing[ranks(found.backing["call"]) < self._most]
         backers = grouped(_taken(neighbours, backing["hit"]), backing["call"], len(found.calls))
         matches = placed(profile_matches, found.profile_backing["call"], len(found.calls))
         return [
-            [family.id for family in families],
-            [family.name or None for family in families],
+            labels.ids[calls["family"]].tolist(),
+            labels.names[calls["family"]].tolist(),
             *(
                 each.tolist()
                 for each in (calls["start"] + 1, calls["end"], calls["confidence"], ~calls["exact"])
@@ -66,4 +67,4 @@ class Evidence:
 
 
 def _taken(items: list, places: np.ndarray) -> list[Any]:
-    return list(map(items.__getitem__, places.tolist()))
+    return np.fromiter(items, object, len(items))[places].tolist()

@@ -5,6 +5,7 @@ How close is enough is learnt for each model and kind (`methods.transfer`), and 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,7 +15,7 @@ from classifier.core.references import Family
 from classifier.model import Model
 from classifier.model.proteins import Proteins
 from classifier.output.grouping import grouped
-from classifier.output.predictions import Prediction, columns_of, joined
+from classifier.output.predictions import Prediction, joined
 
 PASSED_ON = "product", "go", "ec"
 _TERMS = "go", "ec", "interpro"
@@ -70,8 +71,9 @@ def columns(
         product, go, ec, interpro = cells[record]
         product = passed["product"] if says_something(passed.get("product", "")) else product
         cells[record] = product, _union(go, passed.get("go")), _union(ec, passed.get("ec")), interpro
-    table = columns_of(("product", *_TERMS), cells)
-    return table | {"product": [own or ours for own, ours in zip(products, table["product"], strict=True)]}
+    product, go, ec, interpro = (list(map(itemgetter(place), cells)) for place in range(4))
+    product = [own or ours for own, ours in zip(products, product, strict=True)]
+    return {"product": product, "go": go, "ec": ec, "interpro": interpro}
 
 
 def closeness(proteins: Proteins, hits: np.ndarray, lengths: np.ndarray) -> np.ndarray:

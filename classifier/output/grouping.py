@@ -1,6 +1,5 @@
 """Items that belong to records, hits or calls, gathered by their owner. `owners` are always sorted."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -13,21 +12,21 @@ def grouped(items: Items, owners: np.ndarray, count: int) -> list[Items]:
     return [items[first:last] for first, last in pairwise(_cuts(owners, count).tolist())]
 
 
-def joined_by(texts: Sequence[str], owners: np.ndarray, count: int, empty: str | None = None) -> list:
+def joined_by(texts: np.ndarray, owners: np.ndarray, count: int, empty: str | None = None) -> list:
     """A cell for each owner. Most have one text, which needs no joining."""
     cuts, cells = _cuts(owners, count), np.full(count, empty, object)
     cells[owners] = texts
     several = np.flatnonzero(np.diff(cuts) > 1)
-    bounds = zip(cuts[several].tolist(), cuts[several + 1].tolist(), strict=True)
-    cells[several] = [";".join(texts[first:last]) for first, last in bounds]
+    bounds, listed = zip(cuts[several].tolist(), cuts[several + 1].tolist(), strict=True), texts.tolist()
+    cells[several] = [";".join(listed[first:last]) for first, last in bounds]
     return cells.tolist()
 
 
-def placed(values: Sequence[Any], owners: np.ndarray, count: int) -> list:
+def placed(values: list | np.ndarray, owners: np.ndarray, count: int) -> list:
     """Each owner's one value, or None."""
-    places = np.zeros(count, np.int64)
-    places[owners] = np.arange(1, len(owners) + 1)
-    return np.fromiter([None, *values], object)[places].tolist()
+    cells = np.empty(count, object)
+    cells[owners] = np.fromiter(values, object) if isinstance(values, list) else values
+    return cells.tolist()
 
 
 def pair_keys(owners: np.ndarray, numbers: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Reading stored alignments as neighbours."""
 
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import orjson
@@ -10,6 +9,7 @@ from classifier.core.ragged import expand, offsets
 from classifier.core.sequences import Sequences
 from classifier.model import Model
 from classifier.output.grouping import first_of_each, grouped, joined_by, pair_keys
+from classifier.output.labels import labels_of
 from classifier.output.predictions import Neighbour, ProfileMatch, made
 
 _STEPS = np.frombuffer(b"IDM", np.uint8)
@@ -48,7 +48,7 @@ class Hits:
             case "family":
                 return joined_by(self._family_ids(), self.families[0], len(hits), "")
             case "families":
-                return grouped(self._family_ids(), self.families[0], len(hits))
+                return grouped(tuple(self._family_ids()), self.families[0], len(hits))
             case "evalue":
                 return three_digits(hits["evalue"])
             case "cigar":
@@ -74,9 +74,8 @@ class Hits:
                 return hits["target"]
         return hits[field]
 
-    def _family_ids(self) -> tuple[str, ...]:
-        families = self._model.families
-        return tuple([families[number].id for number in self.families[1].tolist()])
+    def _family_ids(self) -> np.ndarray:
+        return labels_of(self._model).ids[self.families[1]]
 
     @cached_property
     def _steps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -113,18 +112,19 @@ def three_digits(values: np.ndarray) -> list[float]:
 
 
 def _ids(ids: Sequences, which: np.ndarray) -> list[str]:
-    """Gathered at once, with a space after each, which no id holds."""
+    """Gathered at once, a line each."""
     starts, stops = ids.starts[which], ids.starts[which + 1] + 1
     letters = ids.letters.take(expand(starts, stops)[1], mode="clip")
-    letters[np.cumsum(stops - starts) - 1] = ord(" ")
-    return str(letters.data, "utf-8", "replace").split(" ")[:-1]
+    letters[np.cumsum(stops - starts) - 1] = ord("\n")
+    return str(letters.data, "utf-8", "replace").split("\n")[:-1]
 
 
 def _cigars(lengths: np.ndarray, kinds: np.ndarray, bounds: np.ndarray) -> list[str]:
+    """In a list of the lengths, each comma becomes its step's letter."""
     text, commas = _written(lengths)
     text[commas] = _STEPS[kinds]
-    joined, cuts = str(text.data, "ascii"), np.append(0, commas)[bounds] + 1
-    return [joined[first:last] for first, last in pairwise(cuts.tolist())]
+    ended = np.insert(text[1 : commas.max(initial=0) + 1], np.append(0, commas)[bounds[1:]], ord(" "))
+    return str(ended.data, "ascii").split(" ")[:-1]
 
 
 def _written(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import repeat
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -129,10 +129,6 @@ def joined(parts: Iterable[str]) -> str | None:
 def made(kind: type[Item], columns: Iterable[Iterable]) -> list[Item]:
     """Named tuples from their columns, at a third of the cost of calling their class."""
     return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
-
-
-def columns_of(names: Sequence[str], rows: Sequence[tuple]) -> dict[str, Sequence]:
-    return dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else dict.fromkeys(names, ())
 
 
 NEIGHBOUR_KEYS = (

@@ -8,6 +8,7 @@ from classifier.core.references import Family
 from classifier.output.answers import Answers
 from classifier.output.findings import CALL, HIT, NON_MEMBER, Findings, pairs
 from classifier.output.hits import Hits, three_digits
+from classifier.output.labels import Labels
 from classifier.output.predictions import Answer
 from classifier.output.writers.tables import tab_separated
 
@@ -47,7 +48,7 @@ def test_answers(records):
         table += [(record, family, 0, 9, odds, assigned, True, clan) for assigned, odds, family, clan in own]
         theirs += [(record, family) for family in neighbours]
     found = Findings(np.array(table, CALL), None, None, None, pairs(backed, 0), None, None)
-    answers = Answers(FAMILIES, found, len(records), np.array(theirs, int).reshape(-1, 2).T)
+    answers = Answers(Labels.of(FAMILIES), found, len(records), np.array(theirs, int).reshape(-1, 2).T)
     assert answers.of_each_record() == expected
 
 

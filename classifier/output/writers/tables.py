@@ -77,10 +77,10 @@ def _is_numeric(column: Sequence[Any]) -> bool:
     return isinstance(next(filter(None, column), None), int | float)
 
 
-def _as_text(cell: Any) -> Any:
+def _as_text(cell: str | None) -> str:
     """Keep a spreadsheet from running or converting a cell, also where it splits cells at semicolons."""
-    if not isinstance(cell, str):
-        return "" if cell is None else f"{cell}"
+    if not cell:
+        return ""
     if _NUMBER_OR_DATE.fullmatch(cell):
         return f"'{cell}"
     return cell if cell[:1].isalnum() and ";" not in cell else _FORMULA.sub("'", cell)
