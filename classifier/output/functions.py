@@ -107,11 +107,6 @@ def learnt(model: Model) -> dict[str, dict]:
     return model.manifest["held_out"].get("functions", {})
 
 
-def precision(model: Model, kind: str) -> float | None:
-    """Of what neighbours passed on to held-out proteins, if they passed on any."""
-    return learnt(model).get(kind, {}).get("precision")
-
-
 def sources(model: Model, prediction: Prediction) -> list[Statement]:
     """One for each value of the row's cells, in their order."""
     row = prediction.row

@@ -63,7 +63,9 @@ def test_each_kind_is_passed_on_only_as_far_as_it_holds(model):
         == (far.row.go, far.row.interpro)
         == ("GO:0000001;GO:0000002", "IPR000001")
     )
-    assert all(functions.precision(model, kind) >= transfer.PRECISION for kind in functions.PASSED_ON)
+    assert all(
+        functions.learnt(model)[kind]["precision"] >= transfer.PRECISION for kind in functions.PASSED_ON
+    )
     assert functions.sources(model, near) == [
         ("product", "Enzyme 1", "", near.row.neighbour, True),
         ("go", "GO:0000001", "", "PF00000", False),
