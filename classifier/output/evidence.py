@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from classifier.core.ragged import ranks
+from classifier.core.ragged import expand, ranks
 from classifier.model import Model
 from classifier.output.findings import Findings
-from classifier.output.grouping import grouped, placed
+from classifier.output.grouping import placed
 from classifier.output.hits import Hits
 from classifier.output.labels import labels_of
 
@@ -29,10 +29,10 @@ class Evidence:
         calls, assigned = found.calls, np.flatnonzero(found.calls["assigned"])
         self._regions = assigned[np.lexsort([calls[name][assigned] for name in ("end", "start", "record")])]
 
-    def listed(self, neighbours: list) -> list[list]:
+    def listed(self, neighbours: list) -> Iterator[list]:
         """Each record's own."""
         records = self._found.hits["record"][self._listed]
-        return grouped(_taken(neighbours, self._listed), records, len(self._lengths))
+        return _runs(_taken(neighbours, self._listed), np.bincount(records, minlength=len(self._lengths)))
 
     def listed_alignments(self) -> tuple[np.ndarray, Hits]:
         """The listed hits that align anything, after their records."""
@@ -40,12 +40,13 @@ class Evidence:
         hits = hits[hits["query_end"] > hits["query_start"]]
         return hits["record"], self._of(hits)
 
-    def region_columns(self, neighbours: list, profile_matches: list) -> list[list]:
+    def region_columns(self, neighbours: list, profile_matches: list) -> list[Any]:
         """One for each field of `Region`. Each record's regions are in order along it."""
         found, calls = self._found, self._found.calls[self._regions]
         labels = labels_of(self._model)
-        backing = found.backing[ranks(found.backing["call"]) < self._most]
-        backers = grouped(_taken(neighbours, backing["hit"]), backing["call"], len(found.calls))
+        first, last = np.searchsorted(found.backing["call"], [self._regions, self._regions + 1])
+        last = np.minimum(last, first + self._most)
+        backers = _taken(neighbours, found.backing["hit"][expand(first, last)[1]])
         matches = placed(profile_matches, found.profile_backing["call"], len(found.calls))
         return [
             labels.ids[calls["family"]].tolist(),
@@ -54,16 +55,20 @@ class Evidence:
                 each.tolist()
                 for each in (calls["start"] + 1, calls["end"], calls["confidence"], ~calls["exact"])
             ),
-            _taken(backers, self._regions),
+            _runs(backers, last - first),
             _taken(matches, self._regions),
         ]
 
     def by_record(self, regions: Iterable) -> Iterator[list]:
         counts = np.bincount(self._found.calls["record"][self._regions], minlength=len(self._lengths))
-        return map(list, map(islice, repeat(iter(regions)), counts.tolist()))
+        return _runs(regions, counts)
 
     def _of(self, hits: np.ndarray) -> Hits:
         return Hits(self._model, hits, self._found.blocks, self._lengths)
+
+
+def _runs(items: Iterable, counts: np.ndarray) -> Iterator[list]:
+    return map(list, map(islice, repeat(iter(items)), counts.tolist()))
 
 
 def _taken(items: list, places: np.ndarray) -> list[Any]:

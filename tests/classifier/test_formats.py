@@ -115,6 +115,10 @@ def test_csv_is_the_same_table_with_formulas_as_text(results):
     assert data.startswith(b"\xef\xbb\xbf") and spreadsheet(data) == expected
 
 
+def test_csv_keeps_a_zero_that_is_alone_in_its_column(results):
+    assert spreadsheet(write("csv", results.only(3)))[1][2:4] == ["0", "skipped"]
+
+
 @pytest.mark.parametrize("name", ["007", "1E5", "1.10", "14-3-3", "SEPT2", "1234567890123456789"])
 def test_csv_keeps_names_from_becoming_numbers_or_dates(results, name):
     row = spreadsheet(write("csv", with_names(results, name, name)))[2]
@@ -133,7 +137,9 @@ def test_jsonl_adds_neighbours_and_regions(results):
 
 
 @pytest.mark.parametrize("id", ["plain", '"\\,\xe9\u03b1\U0001f9ec'])
-def test_jsonl_says_what_the_predictions_say(results, id):
+def test_jsonl_says_what_the_predictions_say(results, id, monkeypatch):
+    monkeypatch.setattr("classifier.output.writers.jsonl._RUN", 3)
+
     def shown(neighbours):
         return [{key: getattr(each, key) for key in NEIGHBOUR_KEYS} for each in neighbours]
 

@@ -5,7 +5,7 @@ The text is put together from whole columns, which is faster than making a dict 
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,10 @@ from classifier.output.predictions import NEIGHBOUR_KEYS, ProfileMatch, Region
 from classifier.output.results import Results
 from classifier.output.writers import Writer
 
-# The JSON of each of several values, with a character for each byte: strings join faster than bytes.
-Texts = list[str]
+Column = str | Iterable[str]
+"""The JSON of each value, or of the one that all have. A character is a byte: strings join faster."""
+
+_RUN = 256  # Values encoded at a time, so that their texts are used while they are in the cache.
 _BYTES = "latin-1"
 
 
@@ -39,7 +41,7 @@ def as_object(result: Results) -> dict[str, Any]:
     return orjson.loads(next(_objects(_columns(result))).encode(_BYTES))
 
 
-def _columns(results: Results) -> dict[str, Iterable[str]]:
+def _columns(results: Results) -> dict[str, Column]:
     """Regions repeat their neighbours, and so can be huge. They are made only as their lines are."""
     evidence = results.evidence()
     neighbours = _hit_objects(evidence.hits, NEIGHBOUR_KEYS)
@@ -53,44 +55,49 @@ def _columns(results: Results) -> dict[str, Iterable[str]]:
     }
 
 
-def _hit_objects(hits: Hits, keys: Sequence[str]) -> Texts:
+def _hit_objects(hits: Hits, keys: Sequence[str]) -> list[str]:
     return list(_objects({key: _each(hits.column(key)) for key in keys}))
 
 
-def _encoded(columns: Mapping[str, Sequence]) -> dict[str, Texts]:
+def _encoded(columns: Mapping[str, Sequence]) -> dict[str, Column]:
     return {key: _each(column) for key, column in columns.items()}
 
 
-def _each(values: Sequence | np.ndarray) -> Texts:
-    if not len(values):
-        return []
+def _each(values: Sequence | np.ndarray) -> Column:
+    if (
+        isinstance(values, list)
+        and values
+        and values[0] == values[-1]
+        and values.count(values[0]) == len(values)
+    ):
+        return _json(values[0])
+    runs = (values[start : start + _RUN] for start in range(0, len(values), _RUN))
+    return chain.from_iterable(map(_split, runs))
+
+
+def _split(values: Sequence | np.ndarray) -> list[str]:
     if isinstance(values, np.ndarray):
         return _json(np.ascontiguousarray(values), orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(",")
-    if _is_constant(values):
-        return [_json(values[0])] * len(values)
     # Indented, they stand a line each, since JSON escapes the line feeds in a string.
     return _json(values, orjson.OPT_INDENT_2)[4:-2].split(",\n  ")
-
-
-def _is_constant(values: Sequence) -> bool:
-    return bool(values) and values[0] == values[-1] and values.count(values[0]) == len(values)
 
 
 def _json(value: Any, option: int = 0) -> str:
     return orjson.dumps(value, option=option).decode(_BYTES)
 
 
-def _arrays(groups: Iterable[Texts]) -> Iterator[str]:
+def _arrays(groups: Iterable[list[str]]) -> Iterator[str]:
     return (f"[{text}]" for text in map(",".join, groups))
 
 
-def _objects(columns: Mapping[str, Iterable[str]], end: str = "}") -> Iterator[str]:
+def _objects(columns: Mapping[str, Column], end: str = "}") -> Iterator[str]:
+    """At least one column must give each value."""
     parts: list[Iterable[str]] = []
     fixed = "{"  # What all have in common since the last column that varies.
     for key, column in columns.items():
         fixed += f'"{key}":'
-        if parts and isinstance(column, list) and _is_constant(column):
-            fixed += f"{column[0]},"
+        if isinstance(column, str):
+            fixed += f"{column},"
         else:
             parts += repeat(fixed), column
             fixed = ","

@@ -74,13 +74,14 @@ def _cells(column: Sequence[Any], empty: str = "-") -> list[str]:
 
 
 def _is_numeric(column: Sequence[Any]) -> bool:
+    """A column of only zeros passes for text, which prints alike."""
     return isinstance(next(filter(None, column), None), int | float)
 
 
-def _as_text(cell: str | None) -> str:
+def _as_text(cell: Any) -> str:
     """Keep a spreadsheet from running or converting a cell, also where it splits cells at semicolons."""
-    if not cell:
-        return ""
+    if not isinstance(cell, str):
+        return "" if cell is None else f"{cell}"
     if _NUMBER_OR_DATE.fullmatch(cell):
         return f"'{cell}"
     return cell if cell[:1].isalnum() and ";" not in cell else _FORMULA.sub("'", cell)
