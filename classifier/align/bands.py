@@ -97,8 +97,15 @@ def _score_diagonals(letters: np.ndarray, columns: int, room: _Room) -> int:
 def _edge(scores: np.ndarray, peak: int, last: int, step: int) -> int:
     """The furthest diagonal on one side that could be part of the peak's alignment."""
     edge, slope = peak, _PER_DISTANCE_AND_PEAK * scores[peak]
-    for diagonal in range(peak + step, last + step, step):
+    diagonal, far = peak + step, _JOINING + _PER_LOG_DISTANCE * np.log(LANES)
+    while (last - diagonal) * step >= 0:
         spare, away = scores[np.uint64(diagonal)] - _JOINING, (diagonal - edge) * step
         if spare >= 0 and spare >= _PER_LOG_DISTANCE * np.log(away) + slope * away:
             edge = diagonal
+        diagonal += step
+        # Far from the edge, most runs of diagonals have none that could join.
+        while (diagonal - edge) * step >= LANES and (last - diagonal) * step >= LANES:
+            if simd.largest(simd.load(scores, diagonal - (LANES - 1) * (step < 0))) >= far:
+                break
+            diagonal += LANES * step
     return edge

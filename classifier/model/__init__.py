@@ -50,7 +50,11 @@ class Model:
     @classmethod
     def assemble(cls, manifest: store.Manifest, arrays: store.Arrays) -> "Model":
         with _fitting():
-            arrays = migrate(manifest, arrays)
+            arrays, outdated = migrate(manifest, arrays), is_outdated(manifest)
+            if outdated:
+                arrays = {
+                    name: each for name, each in arrays.items() if not name.startswith("library_lookup")
+                }
             families = columns.unpack(Family, arrays["families"].tobytes(), FORMAT_1_FAMILY)
             return cls(
                 manifest,
@@ -64,9 +68,7 @@ class Model:
                 store.assemble(Proteins, arrays, "proteins"),
                 store.assemble(Library | None, arrays, "library"),
                 store.assemble(Atlas, arrays, "atlas"),
-                None
-                if is_outdated(manifest)
-                else store.assemble(ENGINES[manifest["method"]], arrays, "engine"),
+                None if outdated else store.assemble(ENGINES[manifest["method"]], arrays, "engine"),
             )
 
     def arrays(self) -> store.Arrays:
@@ -95,7 +97,7 @@ class Model:
                 self.library.check()
             if self.engine:
                 shelf = self.engine.shelf
-                require(bool(shelf) == bool(self.library), "library")
+                require(bool(shelf) == bool(self.library and self.library.lookup), "library")
                 if shelf and self.library:
                     shelf.check(self.library.size, len(self.families))
                 self.engine.check(self.proteins, self.atlas.vectors)

@@ -55,6 +55,7 @@ def find_candidates(
 def _seeded(
     library: Library, queries: Sequences, effort: Effort
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    assert library.lookup
     counts = np.maximum(-(-(queries.lengths - _PIECE_OVERLAP) // _PIECE), 1)
     owner, number = expand(np.zeros_like(counts), counts)
     starts = queries.starts[owner] + number * _PIECE

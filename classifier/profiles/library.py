@@ -35,7 +35,7 @@ class Library(NamedTuple):
     ids: Sequences  # Each profile's family.
     clans: np.ndarray  # A number, or -1.
     profiles: Tables  # Scores in half bits, and the consensus.
-    lookup: ProfileIndex
+    lookup: ProfileIndex | None  # It is made from the rest, and so is not read from an outdated model.
     odds: np.ndarray  # For each stripe, each letter's odds in a match, as the bits of float16.
     steps: np.ndarray  # For each stripe, each of the STEPS.
     openings: np.ndarray  # The transitions before the first column.
@@ -62,7 +62,8 @@ class Library(NamedTuple):
         require(count and len(set(self.ids.texts())) == count, "profile ids")
         self.profiles.centres.check("consensus", count, ord("A"), ord("Z"))
         self.profiles.check()
-        self.lookup.check(self.lengths)
+        if self.lookup:
+            self.lookup.check(self.lengths)
         stripes = stripe_starts(self.lengths)[-1]
         require_array(self.clans, "clans", np.int32, count)
         odds = require_array(self.odds, "odds", np.uint16, stripes, LETTERS, WIDTH)

@@ -8,8 +8,9 @@ from classifier.core.references import Label, Reference
 from classifier.errors import InputError
 from classifier.methods.building import build
 from classifier.methods.classifying import classify_batch, warm_up
-from classifier.model import Model
+from classifier.model import KIND, Model, store
 from classifier.output.results import Results
+from classifier.upgrade import rebuild
 from tests.classifier.made_up import mutated, one, records, rows
 
 
@@ -124,3 +125,11 @@ def test_a_model_holds_its_library(together, small_hmms):
 def test_the_papers_method_takes_no_library(small_reference, small_hmms):
     with pytest.raises(InputError, match="no profiles"):
         build(Reference(small_reference.proteins, hmms=small_hmms), method="paper")
+
+
+def test_a_library_whose_index_is_of_another_kind_opens_and_is_rebuilt(alone, small_reference, tmp_path):
+    arrays = {name: array for name, array in alone.arrays().items() if not name.endswith("seeds_words")}
+    store.save(tmp_path / "other", KIND, alone.manifest | {"parameters": {"lanes": 8}}, arrays)
+    outdated, protein = Model.open(tmp_path / "other"), small_reference.proteins[0].sequence
+    assert outdated.engine is None and outdated.consensus(0) == alone.consensus(0)
+    assert one(rebuild(outdated), protein).row.family == small_reference.proteins[0].families[0]
