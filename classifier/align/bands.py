@@ -22,6 +22,8 @@ _STRIDE, _LASTING = 64, 16  # A byte is soon full, so a diagonal also gains for 
 _JOINING, _PER_LOG_DISTANCE, _PER_DISTANCE_AND_PEAK = 20, 4.5, 0.0006
 _TELLING, _STRONG = 45, 100  # A best diagonal below the first could be chance, and all are aligned.
 _MARGINS = 36, 5  # Diagonals on each side, at the least: below the second, and from there on.
+# Proteins of about one length need only one diagonal, if no stretch has so many more differences than matches.
+_LOOSE_END, _MOST_EXCESS = 16, 4
 _MOST_CELLS = 4_000_000  # Of a band. Repeats would otherwise make giants fill the whole matrix,
 _LEAST_REACH = 256  # but they may go so many diagonals from their best.
 
@@ -51,10 +53,21 @@ def align_relatives(
 def _find_bands(queries: Sequences, targets: Targets, pairs: Given, room: _Room, out: np.ndarray) -> None:
     query, target = pairs[0], pairs[1]
     for pair in range(len(query)):
-        columns = unfold(targets, target[pair], room.table)
-        fetch(targets, target[min(pair + 1, len(query) - 1)])
         letters = queries.letters[queries.starts[query[pair]] : queries.starts[query[pair] + 1]]
-        rows = len(letters)
+        theirs = targets.centres.letters[
+            targets.centres.starts[target[pair]] : targets.centres.starts[target[pair] + 1]
+        ]
+        fetch(targets, target[min(pair + 1, len(query) - 1)])
+        rows, columns = len(letters), len(theirs)
+        if abs(columns - rows) <= _LOOSE_END:
+            if _in_step(letters, theirs):
+                continue
+            if columns != rows and _in_step(
+                letters[max(rows - columns, 0) :], theirs[max(columns - rows, 0) :]
+            ):
+                out[0, pair] = out[1, pair] = columns - rows
+                continue
+        unfold(targets, target[pair], room.table)
         peak = _score_diagonals(letters, columns, room)
         scores = room.scores[: rows + columns - 1]
         reach = max(_MOST_CELLS // min(rows, columns), _LEAST_REACH)
@@ -64,6 +77,17 @@ def _find_bands(queries: Sequences, targets: Targets, pairs: Given, room: _Room,
         lanes = ((high - low + 2 * _MARGINS[int(scores[peak] >= _STRONG)]) // LANES + 1) * LANES
         out[0, pair] = (low + high + 1 - lanes) // 2 - (rows - 1)
         out[1, pair] = out[0, pair] + lanes - 1
+
+
+@helper
+def _in_step(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether no stretch differs enough for a gap to pay."""
+    length, excess = min(len(one), len(other)), 0
+    for place in range(length):
+        excess = max(excess + 2 * (one[place] != other[place]) - 1, 0)
+        if excess > _MOST_EXCESS:
+            return False
+    return length > 2 * _LOOSE_END
 
 
 @helper

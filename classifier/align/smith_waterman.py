@@ -65,6 +65,10 @@ def align_pairs(
         lanes = ((pair.high - pair.low) // LANES + 1) * LANES
         width = min(lanes, (columns // LANES + 2) * LANES)
         problem = Problem(scores, columns, letters, pair.low, lanes, width)
+        centre = targets.centres.letters[targets.centres.starts[pair.target] :]
+        if pair.low == pair.high:
+            used = _without_gaps(problem, centre, pair, blocks, used, counts)
+            continue
         first, stop = max(0, 1 - pair.low - lanes), min(len(letters), columns - pair.low)
         slab, size = len(matrix) // width - 1, 2 * (lanes + LANES)
         for cell in range(2 * size):
@@ -80,7 +84,6 @@ def align_pairs(
         pair.score, pair.first_block = score, used
         if score:
             pair.query_end, pair.target_end = row + 1, row + lane + pair.low + 1
-        centre = targets.centres.letters[targets.centres.starts[pair.target] :]
         gap = 0  # The length so far of a vertical gap whose start is being looked for.
         extending = False
         while score > 0:
@@ -94,7 +97,7 @@ def align_pairs(
                 row, lane, gap = row - 1, lane + 1, gap + 1
                 continue
             score, gap = score + (GAP_OPEN + gap if gap else 0), 0
-            length, matches, score = _run_back(problem, matrix, centre, top, row, lane, score)
+            length, score = _run_back(problem, matrix, top, row, lane, score)
             if length:
                 row, column = row - length, column - length
                 if not extending:
@@ -102,7 +105,8 @@ def align_pairs(
                     used += 1
                 blocks[used - 1, 0], blocks[used - 1, 1] = row + 1, column + 1
                 blocks[used - 1, 2] += length
-                pair.matches, pair.pairs = pair.matches + matches, pair.pairs + length
+                pair.matches += _identical(letters[row + 1 : row + 1 + length], centre[column + 1 :])
+                pair.pairs += length
                 pair.query_start, pair.target_start, extending = row + 1, column + 1, True
                 continue
             extending = False
@@ -119,20 +123,53 @@ def align_pairs(
 
 
 @helper
+def _without_gaps(
+    problem: Problem, centre: np.ndarray, pair: Any, blocks: np.ndarray, used: int, counts: np.ndarray
+) -> int:
+    """A band of one diagonal needs no matrix. Return how many blocks are used then."""
+    letters, shift = problem.letters, problem.low
+    start = first = last = max(0, -shift)
+    score = best = 0
+    for row in range(start, min(len(letters), problem.columns - shift)):
+        score += problem.scores[
+            np.uint64(row_of(CODE[letters[np.uint64(row)]], problem.columns) + row + shift)
+        ]
+        if score <= 0:
+            score, start = 0, row + 1
+        if score > best:
+            best, first, last = score, start, row + 1
+    pair.first_block, pair.last_block = used, used + (best > 0)
+    if best:
+        blocks[used, 0], blocks[used, 1], blocks[used, 2] = first, first + shift, last - first
+        pair.query_start, pair.query_end, pair.score = first, last, best
+        pair.target_start, pair.target_end, pair.pairs = first + shift, last + shift, last - first
+        pair.matches = _identical(letters[first:last], centre[first + shift :])
+        pair.scale = _composition_scale(problem, pair, counts)
+    return pair.last_block
+
+
+@helper
+def _identical(letters: np.ndarray, others: np.ndarray) -> int:
+    count = 0
+    for place in range(len(letters)):
+        count += (CODE[letters[place]] == CODE[others[place]]) & (CODE[letters[place]] != UNKNOWN)
+    return count
+
+
+@helper
 def _run_back(
-    problem: Problem, matrix: np.ndarray, centre: np.ndarray, top: int, row: int, lane: int, score: int
-) -> tuple[int, int, int]:
-    """Follow a diagonal back within the slab. Return the pairs, the identical ones, and the score left."""
-    shift, matches, last = lane + problem.low, 0, row
+    problem: Problem, matrix: np.ndarray, top: int, row: int, lane: int, score: int
+) -> tuple[int, int]:
+    """Follow a diagonal back within the slab. Return how far, and the score that is left."""
+    shift, last = lane + problem.low, row
     while score > 0 and row >= top:
         code, column = CODE[problem.letters[np.uint64(row)]], row + shift
         before = score - problem.scores[np.uint64(row_of(code, problem.columns) + column)]
         above = (row - top) * problem.width + lane - _first_lane(problem, row - 1)
         if before != (matrix[np.uint64(above)] if column else 0):
             break
-        matches += (code == CODE[centre[np.uint64(column)]]) & (code != UNKNOWN)
         score, row = before, row - 1
-    return last - row, matches, score
+    return last - row, score
 
 
 @helper
@@ -177,9 +214,9 @@ def _fill(
             row_best = simd.maximum(row_best, cells)
             simd.store(state, gaps + lane, simd.maximum(cells - opening, down) - one)
             # Adding the lane's number cancels the cost of extending, which leaves a plain maximum.
-            reach = simd.maximum(simd.running_maximum(cells + ramp), carry)
-            carry = simd.last_lane(reach) - step
-            cells = simd.maximum(cells, reach - ramp - opening)
+            reach = simd.running_maximum(cells + ramp)
+            cells = simd.maximum(simd.maximum(cells, carry - ramp - opening), reach - ramp - opening)
+            carry = simd.maximum(carry, simd.last_lane(reach)) - step
             simd.store(state, lane, cells)
             simd.store(matrix, stored + lane, cells)
             vertical = following

@@ -41,10 +41,10 @@ def _file(keys: Given, starts: Given, lists: np.ndarray, words: np.ndarray, bits
 @helper
 def bits_of(index: Index, keys: np.ndarray, place: int) -> tuple[np.uint64, np.uint64]:
     """Where the entries of one of `keys` start and stop. Those of the next keys are asked for meanwhile,
-    since each step of a look-up misses the cache. A key of -1 has none."""
+    since each step of a look-up misses the cache."""
     (starts, words, _), bits, last = index, np.int64(index.bits[0]), len(keys) - 1
     simd.prefetch(starts, keys[min(place + 2 * _AHEAD, last)])
-    coming = max(keys[min(place + _AHEAD, last)], 0)
+    coming = keys[min(place + _AHEAD, last)]
     for word in range(starts[coming] * bits >> 5 & -_LINE, (starts[coming + 1] * bits >> 5) + 2, _LINE):
         simd.prefetch(words, word)
-    return np.uint64(starts[max(keys[place], 0)] * bits), np.uint64(starts[keys[place] + 1] * bits)
+    return np.uint64(starts[keys[place]] * bits), np.uint64(starts[keys[place] + 1] * bits)

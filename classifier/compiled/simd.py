@@ -212,10 +212,22 @@ def _running(combine: Callable[..., Any]) -> Any:
     @intrinsic
     def accumulate(_: Any, vector: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            result = values[0]
-            for step in _doublings(vector):
-                result = combine(builder, result, _moved(builder, result, step))
-            return result
+            result, zeros, lanes, size = values[0], vector.llvm(None), range(vector.lanes), vector.lanes // 4
+
+            def picked(sources: Any) -> Any:
+                return _shuffle(
+                    builder, result, zeros, (vector.lanes if each < 0 else each for each in sources)
+                )
+
+            # Shuffles inside a quarter of a register are the quickest, so the quarters are joined last.
+            for step in _doublings(vector)[:-2]:
+                result = combine(
+                    builder, result, picked(lane - step if lane % size >= step else -1 for lane in lanes)
+                )
+            one, two, three = (
+                picked((lane // size - back) * size - 1 for lane in lanes) for back in range(3)
+            )
+            return combine(builder, combine(builder, result, one), combine(builder, two, three))
 
         return vector(vector), emit
 

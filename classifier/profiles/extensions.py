@@ -56,6 +56,7 @@ class Effort(NamedTuple):
     window: int  # The sum of sketch levels at which a hit is extended.
     floor: int  # The score that an extension needs.
     profiles: int  # How many are shortlisted.
+    further: int = 0  # The score that all but the first few of them need.
 
 
 class _Seeds(NamedTuple):

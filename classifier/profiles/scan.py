@@ -22,10 +22,11 @@ from classifier.profiles.extensions import (
 )
 
 _NEAR_DIAGONALS = 40  # Two extensions this close are parts of one gapped alignment.
-_PER_GROUP = 3  # Profiles of one representative on a shortlist,
+_PER_GROUP = 4  # Profiles of one representative on a shortlist,
 _SPARE = 4  # which is first made this many times as long.
 _HITS, _POSITIONS = 1 << 24, 1 << 20  # At a time. A packed hit has 22 bits for its position.
 _PASSING = 0.25  # A generous guess at the share of hits that reach the floor.
+_ALWAYS = 2  # Profiles that need only the floor.
 _BEST, _DIAGONAL, _BONUS, _NEXT = range(4)
 
 
@@ -62,14 +63,17 @@ def shortlist(queries: Sequences, sketches: Sketches, index: Index, effort: Effo
 
 def scan(queries: Sequences, sketches: Sketches, index: Index, effort: Effort) -> tuple[np.ndarray, ...]:
     """The query, profile and best diagonal of each shortlisted pair. `queries` are masked."""
-    profiles, diagonals, _ = shortlist(
+    profiles, diagonals, scores = shortlist(
         queries, sketches, index, effort._replace(profiles=_SPARE * effort.profiles)
     )
     query, profile, diagonal = np.nonzero(profiles >= 0)[0], profiles[profiles >= 0], diagonals[profiles >= 0]
     # A large family must not crowd out its rivals.
     groups = query * (sketches.representative[-1] + 1) + sketches.representative[profile]
     kept = np.sort(firsts(groups, count=_PER_GROUP))
-    kept = kept[ranks(query[kept]) < effort.profiles]
+    rank = ranks(query[kept])
+    kept = kept[
+        (rank < effort.profiles) & ((rank < _ALWAYS) | (scores[profiles >= 0][kept] >= effort.further))
+    ]
     return query[kept], profile[kept], diagonal[kept]
 
 

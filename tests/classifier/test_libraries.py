@@ -132,4 +132,6 @@ def test_a_library_whose_index_is_of_another_kind_opens_and_is_rebuilt(alone, sm
     store.save(tmp_path / "other", KIND, alone.manifest | {"parameters": {"lanes": 8}}, arrays)
     outdated, protein = Model.open(tmp_path / "other"), small_reference.proteins[0].sequence
     assert outdated.engine is None and outdated.consensus(0) == alone.consensus(0)
-    assert set(one(rebuild(outdated), protein).row.family.split(";")) == set(small_reference.proteins[0].families)
+    assert set(one(rebuild(outdated), protein).row.family.split(";")) == set(
+        small_reference.proteins[0].families
+    )

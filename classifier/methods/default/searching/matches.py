@@ -17,16 +17,17 @@ from classifier.profiles.extensions import Effort
 from classifier.profiles.scan import scan
 
 EFFORT = {
-    False: Effort(substitutes=0, window=53, floor=47, profiles=5),
+    False: Effort(substitutes=0, window=51, floor=44, profiles=5, further=55),
     True: Effort(substitutes=3, window=50, floor=42, profiles=32),
 }
 
-_ALWAYS_ALIGNED = 5
+_ALWAYS_ALIGNED, _RUNNERS_UP = 3, 5
+_IN_DOUBT = 2  # Standard deviations of the best count, within which a runner-up could be the better protein.
 _FEWEST_VOTES = 4.5  # Chance hardly gives five shared seeds.
 _SHORT_VOTES = 0.1  # For each residue: a fragment cannot have many.
 _SHARE_OF_BEST_VOTES = 0.25
 # A protein this close leaves the profiles nothing to add.
-_CLOSE_IDENTITY = 0.5
+_CLOSE_IDENTITY = 0.4
 _CLOSE_BITS = 80
 _CLOSE_OVERHANG = 0.2  # Of the alignment's length.
 _BAND = 64  # Diagonals on each side of a profile's best seed.
@@ -47,11 +48,11 @@ def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Mat
     votes = vote(plain, database.voters, embedding.projection)
     fewest = np.clip(_SHORT_VOTES * queries.lengths, 2.5, _FEWEST_VOTES)[:, None]
     enough = np.maximum(fewest, _SHARE_OF_BEST_VOTES * votes.counts[:, :1])
-    # Past the first few, a protein is worth aligning only if it has other families than those before it.
-    theirs = database.proteins.representative[votes.proteins]
-    worthwhile = (votes.counts >= enough) & (
-        (np.arange(theirs.shape[1]) < _ALWAYS_ALIGNED) | ~repeated(theirs)
-    )
+    # Past the first few, a protein must have a chance of being the best, or other families than those before it.
+    place, best = np.arange(votes.counts.shape[1]), votes.counts[:, :1]
+    in_doubt = (place < _RUNNERS_UP) & (votes.counts >= best - _IN_DOUBT * np.sqrt(best))
+    other = ~repeated(database.proteins.representative[votes.proteins])
+    worthwhile = (votes.counts >= enough) & ((place < _ALWAYS_ALIGNED) | in_doubt | other)
     similar = np.where(votes.representative_counts >= enough, votes.representatives, -1)
     vectors = unit_vectors(votes, embedding.offset)
     near, _ = nearest(database.vectors, vectors, 1, database.in_representatives(similar), database.hidden)
