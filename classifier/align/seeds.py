@@ -63,7 +63,7 @@ def seed_buckets(sequences: Sequences, pattern: str, buckets: int) -> Buckets:
     """The same half of all seeds is kept everywhere, so what two proteins share is halved, not quartered."""
     keys, starts = seed_keys(sequences, pattern), np.zeros_like(sequences.starts)
     _sample(sequences, buckets, keys, starts)
-    return Buckets(keys[: starts[-1]], starts)
+    return Buckets(keys[: starts[-1]].copy(), starts)
 
 
 @kernel

@@ -20,7 +20,7 @@ from classifier.profiles.indexing import index_profiles, sketch
 
 _SEEDS_PER_COLUMN = 10
 # Clusters of a family, from which each gets fewer seeds, but not fewer than so.
-_CROWD, _FEWEST_SEEDS = 12, 4
+_CROWD, _FEWEST_SEEDS = 4, 2.5
 _LARGE_INDEX = 15_000_000  # Columns. With fewer, the saving is not worth the remote members that it loses.
 _TEACHER_LOT = 11
 _EVIDENT_BITS = 30  # Of a relative that chance does not explain.
@@ -49,6 +49,7 @@ def learn_profiles(
     for round_ in range(rounds):
         progress("Learning what each family has in common", 0.3 + 0.4 * round_ / rounds)
         found = relatives.align_clusters(columns, (query[teaching], target[teaching]), threads)
+        del columns  # Or a large build would hold three sets at once.
         columns = relatives.enrich(own, found, threads)
     proteins = locate_domains(proteins, clusters, members, found)
     tried = np.bincount(target[teaching], minlength=columns.centres.size)

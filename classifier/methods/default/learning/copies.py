@@ -11,7 +11,7 @@ from classifier.align.seeds import Buckets, masked, seed_buckets
 from classifier.compiled.filing import invert
 from classifier.compiled.jit import Given, kernel, writable
 from classifier.core.layout import PROTEIN_PATTERNS
-from classifier.core.ragged import firsts
+from classifier.core.ragged import firsts, offsets, runs
 from classifier.methods.default.searching.votes import Voters
 from classifier.model.engines import VOTER
 from classifier.model.proteins import Proteins
@@ -20,6 +20,7 @@ _BUCKET_BITS = 20, 24  # The fewest and the most, of a key of the index.
 _LARGE = 80_000_000  # Residues, among which nine in ten hits of the shorter seed would be chance.
 _SHARED = 0.4  # Of its seeds, and of its leader's, that a copy has in common with it: about 80% identity.
 _FEWEST_SEEDS = 20
+_PART = 10_000_000  # Residues at a time, since reading their seeds takes eight bytes for each.
 _CROWD = 500  # The most proteins of one cluster that a seed lists.
 _LEADERS_TRIED = 4  # For each seed, the latest that have it.
 
@@ -37,10 +38,15 @@ def index_seeds(proteins: Proteins, cluster: np.ndarray, last: np.ndarray) -> Vo
     sequences = proteins.sequences
     buckets = 1 << int(np.clip(len(sequences.letters).bit_length() - 1, *_BUCKET_BITS))
     pattern = PROTEIN_PATTERNS[len(sequences.letters) > _LARGE]
-    seeds = seed_buckets(masked(sequences), pattern, buckets)
+    parts = [
+        seed_buckets(masked(sequences.run(*run)), pattern, buckets) for run in runs(sequences.lengths, _PART)
+    ]
+    sizes = np.concatenate([np.diff(part.starts) for part in parts])
+    seeds = Buckets(np.concatenate([part.keys for part in parts]), offsets(sizes))
+    del parts
     voters, kept = np.zeros(proteins.size, VOTER), np.ones(len(seeds.keys), bool)
     voters["length"], voters["representative"] = sequences.lengths, proteins.representative
-    largest = int(np.bincount(cluster, np.diff(seeds.starts)).max())
+    largest = int(np.bincount(cluster, sizes).max())
     room = _Room(
         np.full(buckets, -1, np.int32),
         np.empty((largest, 2), np.int32),

@@ -12,10 +12,10 @@ from classifier.methods.odds import chance
 from classifier.model.engines import Confidence, Network
 
 _UNITS = 16
-_MEMBERS = 4  # Networks from different starts, averaged.
+_MEMBERS = 8  # Networks from different starts, averaged.
 _DECAY = 6.0  # Against the summed loss, so the fewer the examples, the more the rule of thumb stands.
-_STEPS = 120
-_DULL, _THINNING = 4.0, 4  # Where the rule of thumb is right with such log-odds, one stands for four.
+_STEPS = 60  # More would fit the trials, and other proteins less.
+_DULL, _THINNING = 4.0, 2  # Where the rule of thumb is right with such log-odds, one stands for two.
 # Trials can make any number of proteins whose family is missing. Those that would be taken for a sister
 # weigh as if a user brought this many for each member.
 _SISTERS_PER_MEMBER = 0.1
