@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.align.matrix import GAP_OPEN
 from classifier.align.scoring import room_for_table, score_of
-from classifier.align.smith_waterman import GAP_OPEN, Room, Traced, align_pairs
+from classifier.align.smith_waterman import Room, Traced, align_pairs
 from classifier.align.targets import Targets
 from classifier.compiled.jit import Given, kernel, writable
 from classifier.core.layout import HIGHEST_SCORE, LANES

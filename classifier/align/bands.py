@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.align.alignments import Alignments, align, lengths
-from classifier.align.scoring import fetch, room_for_table, row_of, unfold
+from classifier.align.scoring import fetch, letters_of, room_for_table, row_of, unfold
 from classifier.align.targets import Targets
 from classifier.compiled import simd
 from classifier.compiled.jit import Given, helper, kernel, writable
@@ -22,9 +22,8 @@ _STRIDE, _LASTING = 64, 16  # A byte is soon full, so a diagonal also gains for 
 _JOINING, _PER_LOG_DISTANCE, _PER_DISTANCE_AND_PEAK = 20, 4.5, 0.0006
 _TELLING, _STRONG = 45, 100  # A best diagonal below the first could be chance, and all are aligned.
 _MARGINS = 36, 5  # Diagonals on each side, at the least: below the second, and from there on.
-# Proteins of about one length need only one diagonal, if no stretch has so many more differences than matches.
-_LOOSE_END, _MOST_EXCESS = 16, 4
-_MOST_CELLS = 4_000_000  # Of a band. Repeats would otherwise make giants fill the whole matrix,
+_LOOSE_END, _MOST_EXCESS = 16, 4  # Of residues in one protein, and of differences over matches in a stretch.
+_MOST_CELLS = 4_000_000  # On each side. Repeats would otherwise make giants fill the whole matrix,
 _LEAST_REACH = 256  # but they may go so many diagonals from their best.
 
 
@@ -53,35 +52,36 @@ def align_relatives(
 def _find_bands(queries: Sequences, targets: Targets, pairs: Given, room: _Room, out: np.ndarray) -> None:
     query, target = pairs[0], pairs[1]
     for pair in range(len(query)):
-        letters = queries.letters[queries.starts[query[pair]] : queries.starts[query[pair] + 1]]
-        theirs = targets.centres.letters[
-            targets.centres.starts[target[pair]] : targets.centres.starts[target[pair] + 1]
-        ]
         fetch(targets, target[min(pair + 1, len(query) - 1)])
-        rows, columns = len(letters), len(theirs)
-        if abs(columns - rows) <= _LOOSE_END:
-            if _in_step(letters, theirs):
-                continue
-            if columns != rows and _in_step(
-                letters[max(rows - columns, 0) :], theirs[max(columns - rows, 0) :]
-            ):
-                out[0, pair] = out[1, pair] = columns - rows
-                continue
-        unfold(targets, target[pair], room.table)
-        peak = _score_diagonals(letters, columns, room)
-        scores = room.scores[: rows + columns - 1]
-        reach = max(_MOST_CELLS // min(rows, columns), _LEAST_REACH)
-        low, high = max(peak - reach, 0), min(peak + reach, len(scores) - 1)
-        if scores[peak] >= _TELLING:
-            low, high = _edge(scores, peak, low, -1), _edge(scores, peak, high, 1)
-        lanes = ((high - low + 2 * _MARGINS[int(scores[peak] >= _STRONG)]) // LANES + 1) * LANES
-        out[0, pair] = (low + high + 1 - lanes) // 2 - (rows - 1)
-        out[1, pair] = out[0, pair] + lanes - 1
+        letters, theirs = letters_of(queries, query[pair]), letters_of(targets.centres, target[pair])
+        excess = len(theirs) - len(letters)
+        if _in_step(letters, theirs, 0):
+            out[0, pair] = out[1, pair] = 0
+        elif excess and _in_step(letters, theirs, excess):
+            out[0, pair] = out[1, pair] = excess
+        else:
+            out[0, pair], out[1, pair] = _band(letters, unfold(targets, target[pair], room.table), room)
 
 
 @helper
-def _in_step(one: np.ndarray, other: np.ndarray) -> bool:
-    """Whether no stretch differs enough for a gap to pay."""
+def _band(letters: np.ndarray, columns: int, room: _Room) -> tuple[int, int]:
+    """Its first and last diagonal. It is of whole vectors, with what is to spare on both sides."""
+    rows, peak = len(letters), _score_diagonals(letters, columns, room)
+    scores, reach = room.scores[: rows + columns - 1], max(_MOST_CELLS // min(rows, columns), _LEAST_REACH)
+    low, high = max(peak - reach, 0), min(peak + reach, len(scores) - 1)
+    if scores[peak] >= _TELLING:
+        low, high = _edge(scores, peak, low, -1), _edge(scores, peak, high, 1)
+    lanes = ((high - low + 2 * _MARGINS[int(scores[peak] >= _STRONG)]) // LANES + 1) * LANES
+    first = (low + high + 1 - lanes) // 2 - (rows - 1)
+    return first, first + lanes - 1
+
+
+@helper
+def _in_step(one: np.ndarray, other: np.ndarray, diagonal: int) -> bool:
+    """Whether two proteins of about one length differ nowhere on a diagonal by enough for a gap to pay."""
+    if abs(len(one) - len(other)) > _LOOSE_END:
+        return False
+    one, other = one[max(-diagonal, 0) :], other[max(diagonal, 0) :]
     length, excess = min(len(one), len(other)), 0
     for place in range(length):
         excess = max(excess + 2 * (one[place] != other[place]) - 1, 0)

@@ -8,9 +8,9 @@ import numpy as np
 
 from classifier.align.targets import ROWS, Targets
 from classifier.compiled import simd
-from classifier.compiled.jit import helper
+from classifier.compiled.jit import helper, inlined
 from classifier.core.layout import LANES, PADDING, PROFILE_SCORES, WIDE_LANES
-from classifier.core.sequences import CODE, LETTERS, UNKNOWN
+from classifier.core.sequences import CODE, LETTERS, UNKNOWN, Sequences
 
 _LOWEST = PROFILE_SCORES[0]
 _UNKNOWN_SCORE = -1  # In any column of a profile.
@@ -19,6 +19,11 @@ _LINE = 64
 
 def room_for_table(columns: int) -> np.ndarray:
     return np.full((columns + WIDE_LANES) * LETTERS + WIDE_LANES, PADDING, np.int8)
+
+
+@inlined
+def letters_of(sequences: Sequences, number: int) -> np.ndarray:
+    return sequences.letters[sequences.starts[number] : sequences.starts[number + 1]]
 
 
 @helper

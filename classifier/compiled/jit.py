@@ -54,6 +54,11 @@ def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(**options)(function)
 
 
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that returns an array. A call could do that only with reference counting."""
+    return numba.njit(inline="always")(function)
+
+
 def _frozen(value: Any) -> Any:
     """Numba compiles anew for read-only arrays, so make a fresh model look like a mapped one."""
     if isinstance(value, np.ndarray):

@@ -11,6 +11,7 @@ from classifier.align.targets import Profiles, Targets
 from classifier.compiled.jit import kernel
 from classifier.core.layout import PROFILE_SCORES
 from classifier.core.sequences import AMINO_ACIDS, BACKGROUND, CODE, Sequences
+from tests.classifier.made_up import mutated
 
 BIOPYTHON = PairwiseAligner(
     mode="local",
@@ -89,7 +90,7 @@ def test_relatives_with_long_gaps_get_their_best_alignment():
 
 def test_a_giant_protein_does_not_overflow():
     protein = random_protein(np.random.default_rng(2), 35_000)
-    found = align_relatives(*prepared([protein], [protein]))
+    found = align_relatives(*prepared([protein], [protein + "X" * 40]))
     assert scores(found, 1) == [sum(BIOPYTHON.substitution_matrix[a][a] for a in protein)]
 
 
@@ -169,7 +170,18 @@ def test_bands_hold_nearly_every_good_alignment():
     assert (banded[good] >= 0.8 * full[good]).all()
 
 
+def test_close_proteins_of_about_one_length_need_one_diagonal():
+    random = np.random.default_rng(6)
+    left = [random_protein(random, 200) for _ in range(60)]
+    right = [mutated(protein, 0.1, number)[number % 3 * 4 :] for number, protein in enumerate(left)]
+    left.append(left[0])
+    right.append(left[0][:80] + left[0][83:110] + "WWW" + left[0][110:])  # Two gaps that cancel.
+    found = align_relatives(*prepared(left, right))
+    assert scores(found, 61) == list(map(BIOPYTHON.score, left, right))
+    assert (found.table["low"] == found.table["high"]).tolist() == [True] * 60 + [False]
+
+
 def test_a_giant_repeat_is_aligned_on_its_longest_diagonal_only():
     repeat = random_protein(np.random.default_rng(4), 90) * 200
-    found = align_relatives(*prepared([repeat], [repeat])).table[0]
+    found = align_relatives(*prepared([repeat], [repeat + "A" * 40])).table[0]
     assert found["pairs"] == len(repeat) and found["high"] - found["low"] < 1000

@@ -127,6 +127,22 @@ def test_sisters_that_cannot_be_told_apart_give_their_parent():
     assert between.regions[0].neighbours[0].id == between.row.neighbour
 
 
+def test_a_class_in_doubt_gives_way_to_its_parent_even_with_no_sister_in_sight():
+    ancestor = noise(120, 1)
+    proteins = [*family_of("only", ancestor, 2, share=0.02), *family_of("other", noise(120, 2), 2)]
+    queries = [mutated(ancestor, share, 9 + n) for n, share in enumerate(np.linspace(0.5, 0.8, 300))]
+    plain, nested = (
+        rows(build(Reference(proteins, families)), queries)
+        for families in ({}, {"only": Family("only", parent="wide"), "wide": Family("wide")})
+    )
+    answers = {
+        (row.confidence >= 0.85, other.family)
+        for row, other in zip(plain, nested, strict=True)
+        if row.confidence and row.confidence >= 0.75
+    }
+    assert answers == {(True, "only"), (False, "wide")}
+
+
 def test_a_clan_is_reported_where_the_family_is_in_doubt():
     ancestor = noise(250, 1)
     sisters = {f"s{seed}": mutated(ancestor, 0.1, seed) for seed in range(2)}

@@ -70,6 +70,7 @@ def draft_calls(
     confidence = (chances(judge.family, features) * within).round(3)
     wider = find_wider(database, matches, candidates, features)
     sure = (chances(judge.wider, wider.features) * within[wider.candidate]).round(3)
+    sure = np.maximum(sure, confidence[wider.candidate])  # A member of a class is one of all above it.
     is_clan = wider.number > database.hierarchy.outsider
 
     threshold = min(
@@ -118,7 +119,7 @@ def _standing_in(
     settled[one[settled[rival]]] = True
     # A far ancestor, such as "resistance genes", must be borne out by several of its classes.
     has_sister = np.bincount(wider.sisters[0], minlength=len(sure)) > 0
-    fitting = has_sister | ((ranks(wider.candidate) == 0) & ~assigned[wider.candidate])
+    fitting = has_sister | (ranks(wider.candidate) == 0)
     parents = np.flatnonzero(
         (sure >= (THRESHOLD[False] if own is None else own)) & fitting & ~settled[wider.candidate]
     )

@@ -48,7 +48,7 @@ def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Mat
     votes = vote(plain, database.voters, embedding.projection)
     fewest = np.clip(_SHORT_VOTES * queries.lengths, 2.5, _FEWEST_VOTES)[:, None]
     enough = np.maximum(fewest, _SHARE_OF_BEST_VOTES * votes.counts[:, :1])
-    # Past the first few, a protein must have a chance of being the best, or other families than those before it.
+    # Past the first few, a protein must have a chance of being the best, or bring other families.
     place, best = np.arange(votes.counts.shape[1]), votes.counts[:, :1]
     in_doubt = (place < _RUNNERS_UP) & (votes.counts >= best - _IN_DOUBT * np.sqrt(best))
     other = ~repeated(database.proteins.representative[votes.proteins])
