@@ -35,6 +35,20 @@ def repeated(rows: np.ndarray) -> np.ndarray:
     return marks.T
 
 
+def later_others(groups: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """An order by group and kind, and in it each one's range of those of its group and a later kind."""
+    keys = groups.astype(np.int64) << 32 | kinds
+    keys = keys[order := np.argsort(keys, kind="stable")]
+    return order, np.searchsorted(keys, keys, "right"), np.searchsorted(keys, keys | 0xFFFFFFFF, "right")
+
+
+def are_among(pairs: tuple[np.ndarray, np.ndarray], known: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Marks the pairs of numbers that are `known`."""
+    wanted, keys = (left.astype(np.int64) << 32 | right for left, right in (pairs, known))
+    keys = np.append(np.sort(keys), np.iinfo(np.int64).max)
+    return keys[np.searchsorted(keys, wanted)] == wanted
+
+
 def highest(keys: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """For each key, and at least zero."""
     out = np.zeros(count)

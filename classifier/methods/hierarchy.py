@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier.core.ragged import expand, offsets
+from classifier.core.ragged import are_among, expand, offsets
 from classifier.core.references import Family
 from classifier.model.proteins import DOMAIN, Proteins
 
@@ -43,11 +43,11 @@ class Hierarchy(NamedTuple):
         return (families == classes) | (np.bincount(owner, wider == classes[owner], len(families)) > 0)
 
     def belong(self, proteins: Proteins, which: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        owner, domain = proteins.domains_of(which)
-        return (
-            np.bincount(owner, self.within(proteins.domains["family"][domain], classes[owner]), len(which))
-            > 0
-        )
+        distinct, which = np.unique(which, return_inverse=True)
+        owner, domain = proteins.domains_of(distinct)
+        families = proteins.domains["family"][domain]
+        below, wider = self.above(families)
+        return are_among((which, classes), (np.append(owner, owner[below]), np.append(families, wider)))
 
     def closure(self, families: frozenset[int]) -> frozenset[int]:
         """They and all their wider classes."""

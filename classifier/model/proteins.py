@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.core.checks import require, require_array, require_starts
-from classifier.core.ragged import expand, offsets
+from classifier.core.ragged import are_among, expand, offsets
 from classifier.core.sequences import Sequences
 
 DOMAIN = np.dtype(
@@ -44,8 +44,9 @@ class Proteins(NamedTuple):
         return keys & 0xFFFFFFFF, keys >> 32
 
     def has_family(self, proteins: np.ndarray, families: np.ndarray) -> np.ndarray:
-        owner, domain = self.domains_of(proteins)
-        return np.bincount(owner, self.domains["family"][domain] == families[owner], len(proteins)) > 0
+        distinct, which = np.unique(proteins, return_inverse=True)
+        owner, domain = self.domains_of(distinct)
+        return are_among((which, families), (owner, self.domains["family"][domain]))
 
     def take(self, which: np.ndarray) -> "Proteins":
         return Proteins(

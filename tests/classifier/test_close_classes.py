@@ -105,6 +105,16 @@ def test_classes_of_one_to_three_members_are_assigned():
     ]
 
 
+def test_a_relative_gets_all_of_a_proteins_hundred_families():
+    ancestors = [noise(200, 700 + number) for number in range(4)]
+    labels = [[f"t{number}_{each}" for each in range(100)] for number in range(4)]
+    model = build(
+        Reference([p for n, a in enumerate(ancestors) for p in family_of(f"f{n}_", a, 3, labels[n], 0.05)])
+    )
+    found = rows(model, [mutated(ancestor, 0.05, 1) for ancestor in ancestors])
+    assert [set(row.family.split(";")) for row in found] == list(map(set, labels))
+
+
 def test_sisters_that_cannot_be_told_apart_give_their_parent():
     ancestor, other = noise(250, 1), noise(250, 2)
     sisters = {name: mutated(ancestor, 0.1, seed) for seed, name in enumerate(("left", "right"))}

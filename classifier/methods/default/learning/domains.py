@@ -59,17 +59,20 @@ def _locate(domains: np.ndarray, spans: dict[frozenset[int], list[tuple[int, int
                 support[start:end] += 1
             domain["start"], domain["end"] = _longest_run(support >= _SUPPORT * support.max())
     # A family that is only ever seen with others lies where those do not.
-    for domain in sorted(domains, key=lambda domain: company[domain["family"]]):
-        free = np.arange(domain["end"]) >= domain["start"]
-        for other in domains:
-            if company[other["family"]] < company[domain["family"]]:
-                free[other["start"] : other["end"]] = False
-        start, end = _longest_run(free)
-        if end - start >= max(_SHORTEST, (domain["end"] - domain["start"]) / len(domains) * _FAIR_SHARE):
-            domain["start"], domain["end"] = start, end
-    for domain in domains:
-        overlap = np.minimum(domains["end"], domain["end"]) - np.maximum(domains["start"], domain["start"])
-        domain["tangled"] = not domain["exact"] and np.sum(2 * overlap > domain["end"] - domain["start"]) > 1
+    levels = np.array([company[family] for family in domains["family"].tolist()])
+    untaken = np.ones(domains["end"].max(), bool)
+    for level in np.unique(levels):
+        own = [domains[place] for place in np.flatnonzero(levels == level)]
+        for domain in own if level > levels.min() else ():
+            first, last = domain["start"], domain["end"]
+            start, end = _longest_run(untaken[first:last])
+            if end - start >= max(_SHORTEST, (last - first) / len(domains) * _FAIR_SHARE):
+                domain["start"], domain["end"] = first + start, first + end
+        for domain in own:
+            untaken[domain["start"] : domain["end"]] = False
+    start, end = domains["start"][:, None], domains["end"][:, None]
+    overlap = np.minimum(end, end.T) - np.maximum(start, start.T)
+    domains["tangled"] = ~domains["exact"] & ((2 * overlap > end - start).sum(axis=1) > 1)
 
 
 def _doubt(domains: np.ndarray, size: int, witnesses: list[tuple[frozenset[int], int, int, int]]) -> None:

@@ -13,7 +13,7 @@ from classifier.model.proteins import Proteins
 from classifier.profiles.columns import Columns, blend
 
 _MEMBERS = 50
-_RELATIVES = 24
+_RELATIVES, _MOST_RELATIVES = 24, 96  # For a cluster of up to three families, and for one of any number.
 _MOST_CELLS = 4_000_000  # Two giants are not worth aligning.
 _RELATIVE_BITS = 20
 _OWN_WEIGHT = 2.0
@@ -45,7 +45,8 @@ def pair_relatives(
     family, cluster = family[order], cluster[order]
     # Each takes those that follow it in its family's shuffled ring.
     place, size = ranks(family), np.bincount(family)[family]
-    wanted = np.maximum(_RELATIVES // np.bincount(cluster)[cluster], _RELATIVES // 3)
+    families = np.bincount(cluster)[cluster]
+    wanted = np.minimum(np.maximum(_RELATIVES // families, _RELATIVES // 3), -(-_MOST_RELATIVES // families))
     entry, step = expand(np.ones_like(size), np.minimum(size, wanted + 1))
     other = cluster[entry - place[entry] + (place[entry] + step) % size[entry]]
     target, query = np.divmod(

@@ -170,8 +170,11 @@ def _drafts(
     """One for each chosen candidate's best claim, and for each repeat of its family in the same alignment."""
     claims, best = candidates.claims, candidates.claim[chosen]
     at = claims.alignment
-    call, claim = expand(np.searchsorted(at, at[best]), np.searchsorted(at, at[best], side="right"))
-    repeat = (claims.key[claim] == claims.key[best[call]]) & (claims.covered[claim] >= _REPEAT_COVERAGE)
+    keys = at << 32 | database.proteins.domains["family"][claims.domain]
+    order = np.argsort(keys, kind="stable")
+    call, place = expand(*(np.searchsorted(keys[order], keys[best], side) for side in ("left", "right")))
+    claim = order[place]
+    repeat = claims.covered[claim] >= _REPEAT_COVERAGE
     call, claim = (
         values[(repeat & verdict.assigned[call]) | (claim == best[call])] for values in (call, claim)
     )

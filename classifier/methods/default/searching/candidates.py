@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.align.alignments import lengths, stretches, to_bits
-from classifier.core.ragged import expand, firsts, highest, ranks
+from classifier.core.ragged import expand, firsts, highest, later_others, ranks, runs
 from classifier.methods.default.searching.database import Database
 from classifier.methods.default.searching.matches import Matches
 
-_MOST_FAMILIES = 30  # For one query.
+_MOST_FAMILIES = 30  # For one query, besides those of its best match.
+_PAIRS = 200_000  # Of candidates, at a time.
 _SOLE_COVERAGE = 0.5
 
 
@@ -47,7 +48,12 @@ def find_candidates(database: Database, matches: Matches) -> Candidates:
     claims, classes = _claims(database, matches), database.hierarchy.outsider + 1
     order = np.lexsort((-claims.bits, claims.key))
     best = order[ranks(claims.key[order]) == 0]
-    best = best[np.sort(firsts(claims.key[best] // classes, -claims.bits[best], count=_MOST_FAMILIES))]
+    query, bits = claims.key[best] // classes, claims.bits[best]
+    leading = np.zeros(matches.queries.size, np.int64)
+    leading[np.unique(query)] = claims.alignment[best[firsts(query, -bits)]]
+    kept = claims.alignment[best] == leading[query]
+    kept[firsts(query, kept, -bits, count=_MOST_FAMILIES)] = True
+    best = best[kept]
     keys = claims.key[best]
     of_claim = np.searchsorted(keys, claims.key)
     of_claim[np.append(keys, -1)[of_claim] != claims.key] = -1
@@ -130,8 +136,19 @@ def _claims(database: Database, matches: Matches) -> Claims:
 def _rivals(
     database: Database, query: np.ndarray, family: np.ndarray, best: Claims
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Candidates overlap by half, not counting insertions, and the evidence for neither has both families."""
-    one, other = expand(np.arange(len(query)) + 1, np.searchsorted(query, query, side="right"))
+    order, first, stop = later_others(query, best.alignment)
+    found = []
+    for start, end in runs(stop - first, _PAIRS):
+        one, other = expand(first[start:end], stop[start:end])
+        found.append(_clashing(database, family, best, order[one + start], order[other]))
+    one, other = np.hstack(found)
+    return np.concatenate([one, other]), np.concatenate([other, one])
+
+
+def _clashing(
+    database: Database, family: np.ndarray, best: Claims, one: np.ndarray, other: np.ndarray
+) -> np.ndarray:
+    """Those that overlap by half, insertions apart, where the evidence for neither has both families."""
     whole, gap = (best.start, best.end), (best.gap_start, best.gap_end)
     shared = sum(
         sign * overlap(ours[0][one], ours[1][one], theirs[0][other], theirs[1][other])
@@ -142,4 +159,4 @@ def _rivals(
     one, other = one[clash], other[clash]
     has_family = database.proteins.has_family
     apart = ~has_family(best.protein[one], family[other]) & ~has_family(best.protein[other], family[one])
-    return np.concatenate([one[apart], other[apart]]), np.concatenate([other[apart], one[apart]])
+    return np.array([one[apart], other[apart]])

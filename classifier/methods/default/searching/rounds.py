@@ -6,7 +6,7 @@ import numpy as np
 
 from classifier.align.alignments import Alignments, identical
 from classifier.core.options import Options
-from classifier.core.ragged import Ranges, expand, highest, uncovered
+from classifier.core.ragged import Ranges, expand, highest, later_others, uncovered
 from classifier.core.sequences import Sequences
 from classifier.methods.default.searching.calls import DRAFT, draft_calls
 from classifier.methods.default.searching.candidates import find_candidates, overlap
@@ -127,11 +127,8 @@ def _reconciled(calls: np.ndarray, rounds: np.ndarray) -> np.ndarray:
     order = np.argsort(calls["record"], kind="stable")
     calls, rounds = calls[order], rounds[order]
     assigned = np.flatnonzero(calls["assigned"])
-    record = calls["record"][assigned]
-    one, other = (
-        assigned[each]
-        for each in expand(np.arange(len(record)) + 1, np.searchsorted(record, record, "right"))
-    )
+    order, first, stop = later_others(calls["record"][assigned], calls["alignment"][assigned])
+    one, other = (assigned[order[each]] for each in expand(first, stop))
     start, end, gap_start, gap_end = (calls[name] for name in ("start", "end", "gap_start", "gap_end"))
     shared = overlap(start[one], end[one], start[other], end[other])
     one, other, shared = one[shared > 0], other[shared > 0], shared[shared > 0]
