@@ -131,10 +131,6 @@ def made(kind: type[Item], columns: Iterable[Iterable]) -> list[Item]:
     return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
 
 
-def columns_of(names: tuple[str, ...], rows: list[tuple]) -> dict[str, tuple]:
-    return dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else dict.fromkeys(names, ())
-
-
 NEIGHBOUR_KEYS = (
     *("id", "family", "identity", "coverage", "evalue", "distance", "bits"),
     *("query_start", "query_end", "start", "end", "cigar"),

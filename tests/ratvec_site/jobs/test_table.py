@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from classifier.core.records import Record
 from classifier.core.references import Family
 from classifier.errors import TooNewError
-from classifier.output.predictions import Answer, Row, columns_of, joined
+from classifier.output.predictions import Answer, Row, joined
 from ratvec_site import storage
 from ratvec_site.jobs import results, table
 from ratvec_site.jobs.models import Job
@@ -75,7 +75,7 @@ def stored(lines, size):
         batch = SimpleNamespace(
             model=SimpleNamespace(terms=TERMS),
             records=[Record(row.record, row.id, description, "", 0) for row, _, description in some],
-            table=lambda: columns_of(Row._fields, [line.row for line in some]),
+            table=lambda: {name: [getattr(line.row, name) for line in some] for name in Row._fields},
             answers=lambda: [line.answer for line in some],
         )
         return table.Table(table.build(batch, sketched=True))

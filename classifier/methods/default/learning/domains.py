@@ -70,9 +70,9 @@ def _locate(domains: np.ndarray, spans: dict[frozenset[int], list[tuple[int, int
                 domain["start"], domain["end"] = first + start, first + end
         for domain in own:
             untaken[domain["start"] : domain["end"]] = False
-    start, end = domains["start"][:, None], domains["end"][:, None]
-    overlap = np.minimum(end, end.T) - np.maximum(start, start.T)
-    domains["tangled"] = ~domains["exact"] & ((2 * overlap > end - start).sum(axis=1) > 1)
+    starts, ends = domains["start"][:, None], domains["end"][:, None]
+    overlap = np.minimum(ends, ends.T) - np.maximum(starts, starts.T)
+    domains["tangled"] = ~domains["exact"] & ((2 * overlap > ends - starts).sum(axis=1) > 1)
 
 
 def _doubt(domains: np.ndarray, size: int, witnesses: list[tuple[frozenset[int], int, int, int]]) -> None:

@@ -24,7 +24,7 @@ EFFORT = {
 _ALWAYS_ALIGNED, _RUNNERS_UP = 3, 5
 _IN_DOUBT = 2  # Standard deviations of the best count, within which a runner-up could be the better protein.
 _FEWEST_VOTES = 4.5  # Chance hardly gives five shared seeds.
-_SHORT_VOTES = 0.1  # For each residue: a fragment cannot have many.
+_SHORT_VOTES, _TWO_VOTES = 0.02, 1.5  # For each residue, and at the least: a fragment cannot have many.
 _SHARE_OF_BEST_VOTES = 0.25
 # A protein this close leaves the profiles nothing to add.
 _CLOSE_IDENTITY = 0.4
@@ -46,7 +46,7 @@ class Matches(NamedTuple):
 def find_matches(database: Database, queries: Sequences, sensitive: bool) -> Matches:
     plain, embedding = masked(queries), database.embedding
     votes = vote(plain, database.voters, embedding.projection)
-    fewest = np.clip(_SHORT_VOTES * queries.lengths, 2.5, _FEWEST_VOTES)[:, None]
+    fewest = np.clip(_SHORT_VOTES * queries.lengths, _TWO_VOTES, _FEWEST_VOTES)[:, None]
     enough = np.maximum(fewest, _SHARE_OF_BEST_VOTES * votes.counts[:, :1])
     # Past the first few, a protein must have a chance of being the best, or bring other families.
     place, best = np.arange(votes.counts.shape[1]), votes.counts[:, :1]
