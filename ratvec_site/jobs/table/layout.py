@@ -5,10 +5,10 @@ json            Each row's cells and its description. The footer names the cells
 tsv             The rows as the download has them
 keys            KEYS, for each row
 order.NAME      A line for each row, whose bytes sort as that column should. Only in a chunk's part.
-sketches        Each row's, for finding its twins. Only in a chunk's part.
+sketches        Each row's, for finding its lookalikes. Only in a chunk's part.
 terms.FACET     A JSON list of the facet's distinct terms
 links.FACET     LINK, in order of row
-links.twin      The families that a row lacks and a twin has, if there are several samples. Not in a part.
+links.twin      Families that a row lacks and a lookalike has, among several samples. Not in a part.
 """
 
 import shutil

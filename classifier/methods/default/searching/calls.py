@@ -16,7 +16,7 @@ from classifier.methods.odds import chance
 from classifier.model.engines import Confidence
 from classifier.output.findings import CALL
 
-THRESHOLD = {False: 0.75, True: 0.33}
+THRESHOLD = {False: 0.75, True: 0.3}
 """The confidence at which a family is assigned, without and with `sensitive`."""
 
 PLAIN_BITS = 50

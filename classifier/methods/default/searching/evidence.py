@@ -22,6 +22,7 @@ CHANCE = 10
 _CONVINCING = 1e-3  # If no pair is this good, the profile's alignment says more.
 _WORTH_NEIGHBOURS = 0.15  # A less confident guess gets only the one that it rests on.
 _FEWEST_VOTES = 2.5
+_CLOSE = 0.5  # The identity from which votes find the best neighbour.
 _FLANK = 15  # Around one copy of a repeat, to align its neighbours with.
 _FOUND, _BY_PROFILE, _FILLER = range(3)
 
@@ -50,7 +51,7 @@ def gather_evidence(
 
     worthwhile = calls["assigned"] | (calls["confidence"] >= _WORTH_NEIGHBOURS)
     voted = np.where(votes.counts[record] >= _FEWEST_VOTES, votes.proteins[record], -1)
-    remote = calls["centres"][:, 0] >= 0
+    remote = (calls["centres"][:, 0] >= 0) | (calls["identity"] < _CLOSE)
     call, place = np.nonzero((voted >= 0) & (remote[:, None] | (k > 1)))
     members = np.full_like(voted, -1)
     members[call, place] = np.where(
