@@ -30,7 +30,7 @@ from classifier.profiles.library import (
 from classifier.profiles.tables import Tables
 
 _SEEDS_PER_COLUMN = 60
-_MOST_SEEDS = 300_000_000  # Four bytes each. A larger library gets fewer for each column.
+_MOST_SEEDS = 300_000_000  # About three bytes each. A larger library gets fewer for each column.
 _LEAST_ODDS = np.finfo(np.float16).smallest_normal
 _NEUTRAL_SKETCH = sum(4**place for place in range(len(SKETCH_CLASSES)))  # Level 1 for every class.
 
